@@ -1,0 +1,1 @@
+"""kintag tags photos by their kin."""

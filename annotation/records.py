@@ -1,0 +1,61 @@
+"""What a method is asked, and what it answers."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, NamedTuple
+
+if TYPE_CHECKING:
+    from .arrays import Floats
+
+
+@dataclass(frozen=True, slots=True)
+class Query:
+    """All that is known of one photo. Each method reads the parts that it needs."""
+
+    vector: Floats | None = None
+    """(dimensions,)"""
+    regions: Floats | None = None
+    """(regions, dimensions)"""
+    blobs: Sequence[int] | None = None
+    seed: str | None = None
+    candidates: Mapping[str, float] | None = None
+    """Scored words, from another tagger or from the text around a web image."""
+
+
+class Tag(NamedTuple):
+    word: str
+    score: float
+
+
+class Witness(NamedTuple):
+    """A neighbour that speaks for a tag or, with a negative weight, is already accounted for."""
+
+    corpus: str
+    source: str
+    """The entry's source, or the sentence of a starter scene."""
+    weight: float
+
+
+@dataclass(frozen=True, slots=True)
+class Reason:
+    """Why a photo got one tag."""
+
+    word: str
+    witnesses: Sequence[Witness]
+    before_walk: float
+    after_walk: float
+    implied_by: str | None = None
+    """The narrower word that this one follows from."""
+
+
+@dataclass(frozen=True, slots=True)
+class Annotation:
+    """One photo's tags, best first."""
+
+    tags: Sequence[Tag]
+    confidence: float
+    rejected: bool
+    reasons: Sequence[Reason] = field(default=())
+    """One for each tag, when they were asked for."""

@@ -1,0 +1,1 @@
+"""What is searched: keywords, entries, the FAISS index and the starter corpus."""

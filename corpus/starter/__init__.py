@@ -1,0 +1,1 @@
+"""The starter corpus: words and scenes that stand in for captioned photos."""

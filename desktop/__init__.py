@@ -1,0 +1,1 @@
+"""Folder scans, watching and XMP sidecars."""

@@ -1,0 +1,87 @@
+"""Settings, from `KINTAG_*` variables, then `kintag.toml` in the home folder, then defaults."""
+
+import hashlib
+import os
+import tomllib
+from dataclasses import dataclass, field, fields
+from pathlib import Path
+from typing import Any, Self
+
+import platformdirs
+
+from .errors import UsageError
+
+
+def _usable_cores() -> int:
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
+
+
+@dataclass(frozen=True)
+class Settings:
+    """Where kintag keeps things. An empty URL means the embedded service."""
+
+    home: Path = field(default_factory=lambda: platformdirs.user_data_path("kintag"))
+    cache: Path = field(default_factory=lambda: platformdirs.user_cache_path("kintag"))
+    database_url: str = field(default="", repr=False)
+    broker_url: str = field(default="", repr=False)
+    store_url: str = field(default="", repr=False)
+    host: str = "127.0.0.1"
+    port: int = 8460
+    token: str = field(default="", repr=False)
+    flower_url: str = field(default="", repr=False)
+    cores: int = field(default_factory=_usable_cores)
+
+    @classmethod
+    def load(cls) -> Self:
+        """The settings of this process."""
+        kinds: dict[str, Any] = {each.name: each.type for each in fields(cls)}
+        variables = {name: os.environ.get(f"KINTAG_{name.upper()}") for name in kinds}
+        home = Path(variables["home"] or cls().home).expanduser()
+        file = home / "kintag.toml"
+        try:
+            stored = tomllib.loads(file.read_text("utf-8-sig")) if file.is_file() else {}
+        except ValueError as error:
+            raise UsageError(f"{file}: not valid TOML ({error}).") from error
+        values: dict[str, Any] = {}
+        for name, given in (
+            stored | {key: text for key, text in variables.items() if text}
+        ).items():
+            if name not in kinds:
+                raise UsageError(f"{file}: unknown setting {name!r}. Use {', '.join(kinds)}.")
+            try:
+                value = kinds[name](given)
+            except (TypeError, ValueError) as error:
+                raise UsageError(f"The setting {name} can't be {given!r}.") from error
+            values[name] = value.expanduser().resolve() if isinstance(value, Path) else value
+        return cls(**values)
+
+    def environment(self) -> dict[str, str]:
+        """The variables that give a child process these settings."""
+        return {
+            f"KINTAG_{each.name.upper()}": str(getattr(self, each.name)) for each in fields(self)
+        }
+
+    @property
+    def sockets(self) -> Path:
+        """The private folder of the embedded servers' sockets, whose paths have to be short."""
+        digest = hashlib.sha256(os.fsencode(self.home.resolve())).hexdigest()[:16]
+        return Path("/tmp") / f"kintag-{os.getuid()}-{digest}"
+
+    @property
+    def database(self) -> str:
+        """The database's URL, as SQLAlchemy takes it."""
+        url = self.database_url or f"postgresql://kintag@/postgres?host={self.sockets}"
+        return "postgresql+psycopg2://" + url.partition("://")[2]
+
+    @property
+    def broker(self) -> str:
+        """The broker's URL, as kombu takes it."""
+        url = self.broker_url or f"redis+socket://{self.sockets}/valkey.sock"
+        return "redis" + url.removeprefix("valkey") if url.startswith("valkey") else url
+
+    @property
+    def store(self) -> str:
+        """The URL of the corpus files and uploads, as fsspec takes it."""
+        return self.store_url or str(self.home / "store")
