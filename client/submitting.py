@@ -1,0 +1,131 @@
+"""Checking a request, and turning a stream of inputs into jobs, a page at a time."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+import socket
+import time
+import uuid
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cache
+from typing import TYPE_CHECKING, Any
+
+from sqlalchemy import Connection
+
+from ..annotation.settings import parse_settings
+from ..errors import LimitError, UsageError
+from ..models.job_tables import Queue
+from ..models.jobs import read_jobs
+from ..models.leases import worker_hosts
+from ..models.submissions import NewJob, insert_jobs, reserve_ids
+from .inputs import PHOTO, Input, as_item, new_job
+from .records import Request
+
+if TYPE_CHECKING:
+    from .api import Client
+
+MOST_INTERACTIVE = 32
+"""More inputs than this are bulk work, unless the caller says otherwise."""
+MAX_WORDS = 50_000
+MAX_TOP = 100_000
+UPLOADS = "uploads"
+
+_PAGE_JOBS = 10_000
+_PAGE_BYTES = 32 << 20
+
+
+def submit(
+    client: Client,
+    inputs: Iterable[Any],
+    request: Request,
+    queue: Queue | None,
+    upload: bool | None,
+) -> list[int]:
+    """Each page is committed on its own, so workers start while the rest is being read."""
+    if queue not in (None, "interactive", "bulk"):
+        raise UsageError(f"There is no queue {queue!r}. Use interactive or bulk.")
+    if isinstance(inputs, str | bytes):
+        raise UsageError("submit_many takes several inputs. Put this one in a list, or use submit.")
+    check_request(request)
+    uses_model(client, request)
+    body = request.body()
+    ids: list[int] = []
+    for page, is_last in _pages(_new_jobs(client, inputs, body, upload)):
+        queue = queue or ("interactive" if is_last and len(page) <= MOST_INTERACTIVE else "bulk")
+        ids += _insert(client, page, queue, body)
+    return ids
+
+
+def check_request(request: Request) -> None:
+    """Raise `UsageError` for an unknown method or setting."""
+    parse_settings(request.method, request.settings)
+    if isinstance(request.corpora, str) or isinstance(request.words, str):
+        raise UsageError("A request's corpora and words are lists, not single strings.")
+    if request.top is not None and not 1 <= request.top <= MAX_TOP:
+        raise UsageError(f"top can't be {request.top}. Ask for 1 to {MAX_TOP:,} words.")
+    if request.words is not None and not request.words:
+        raise UsageError("The list of words is empty. Give at least one, or no list.")
+    if len(request.words or ()) > MAX_WORDS:
+        raise LimitError(f"The list of words is too long. Give at most {MAX_WORDS:,}.")
+
+
+def uses_model(client: Client, request: Request) -> bool:
+    raise NotImplementedError
+
+
+def workers_are_local(client: Client) -> bool:
+    """Whether every worker runs on this machine, and so can open its files."""
+    if not client.settings.database_url:
+        return True
+    return set(client.transact(worker_hosts)) == {socket.gethostname()}
+
+
+def upload_time(name: str) -> float:
+    """When an upload was stored. A file that is none of ours counts as new for ever."""
+    stamp = name.removeprefix(f"{UPLOADS}/").partition("-")[0]
+    return float(stamp) if stamp.isdecimal() else float("inf")
+
+
+def _new_jobs(
+    client: Client, inputs: Iterable[Input], body: dict[str, Any], upload: bool | None
+) -> Iterator[NewJob]:
+    must_upload = cache(lambda: not workers_are_local(client) if upload is None else upload)
+    asked = hashlib.sha256(json.dumps(body, sort_keys=True).encode()).digest()
+    for place, given in enumerate(inputs):
+        job = new_job(as_item(given), place, asked, must_upload)
+        # Without a store of their own, Postgres is all that the machines are known to share.
+        if client.settings.store_url and job.data and (job.arguments or {}).get("form") == PHOTO:
+            job.upload = f"{UPLOADS}/{int(time.time())}-{uuid.uuid4().hex}"
+            client.store.put(job.upload, job.data)
+            job.data = None
+        yield job
+
+
+def _pages(jobs: Iterable[NewJob]) -> Iterator[tuple[list[NewJob], bool]]:
+    page: list[NewJob] = []
+    size = 0
+    for job in jobs:
+        if len(page) == _PAGE_JOBS or size > _PAGE_BYTES:
+            yield page, False
+            page, size = [], 0
+        page.append(job)
+        size += len(job.data or b"")
+    if page:
+        yield page, True
+
+
+def _insert(
+    client: Client, page: Sequence[NewJob], queue: Queue, body: dict[str, Any]
+) -> list[int]:
+    # Reserved in a transaction of their own, so that a crash can't hand them out again.
+    reserved = client.transact(lambda connection: reserve_ids(connection, len(page)))
+    ids: list[int] = []
+
+    def insert(connection: Connection) -> None:
+        # Postgres may have committed the last try, and gone away before it could say so.
+        if not ids or len(read_jobs(connection, ids)) < len(set(ids)):
+            ids[:] = insert_jobs(connection, "tag", page, reserved, queue, body)
+
+    client.transact(insert)
+    return ids

@@ -1,0 +1,166 @@
+"""A chunk's life in a worker: claimed, then finished or given back.
+
+Every step checks that the chunk is still held, so a job that ran twice is stored once.
+"""
+
+import json
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from sqlalchemy import Connection, text
+
+from .base import array, to_text
+from .events import record_events
+from .notifications import FINISHED, WORK, notify
+
+MAX_ATTEMPTS = 4
+# From 256 jobs to 16 to 1, so that nobody but the guilty job spends its last attempts.
+_SPLIT = 16
+
+
+@dataclass(frozen=True, slots=True)
+class Job:
+    """A claimed job."""
+
+    id: int
+    source: str
+    path: str | None
+    data: bytes | None
+    upload: str | None
+    arguments: Mapping[str, Any]
+    request: Mapping[str, Any] | None
+    """The same object for all jobs of a chunk that share it."""
+
+
+class Claim(NamedTuple):
+    """A chunk, and the process that holds it."""
+
+    chunk: int
+    worker: str
+    process: int
+
+
+def claim(connection: Connection, holder: Claim) -> list[Job]:
+    """Take a chunk's jobs and count an attempt. There are none if somebody else was first."""
+    ids = connection.scalar(
+        text("""
+            SET LOCAL synchronous_commit = off;
+            UPDATE chunks SET worker = :worker, process = :process
+            WHERE id = :chunk AND (worker IS NULL OR (worker, process) = (:worker, :process))
+            RETURNING CAST(jobs AS text)
+        """),
+        holder._asdict(),
+    )
+    if ids is None:
+        return []
+    rows = connection.execute(
+        text("""
+            UPDATE jobs SET state = 'running', attempts = attempts + CAST(state = 'queued' AS int)
+            WHERE id = ANY(CAST(:ids AS bigint[])) AND chunk = :chunk
+            RETURNING id, source, path, data, upload, arguments, request
+        """),
+        {"ids": ids, "chunk": holder.chunk},
+    ).all()
+    if not rows:
+        _let_go(connection, holder)
+    requests = {}
+    if wanted := list({row[-1] for row in rows} - {None}):
+        found = text("SELECT id, body FROM requests WHERE id = ANY(:ids)")
+        requests = dict(connection.execute(found, {"ids": wanted}).all())
+    return [
+        Job(
+            id_,
+            to_text(source),
+            None if path is None else to_text(path),
+            None if data is None else bytes(data),
+            upload,
+            arguments or {},
+            requests.get(request),
+        )
+        for id_, source, path, data, upload, arguments, request in sorted(rows, key=lambda r: r[0])
+    ]
+
+
+def finish(
+    connection: Connection, holder: Claim, results: Mapping[int, Mapping[str, Any]]
+) -> list[int]:
+    """Store results by job id, and return the jobs whose claim held. Record their events next."""
+    if _let_go(connection, holder) is None:
+        return []
+    # As lines of one text: Postgres' JSON functions would refuse a NUL inside a result.
+    stored = connection.scalar(
+        text("""
+            WITH stored AS (
+                UPDATE jobs SET
+                    result = CAST(given.result AS json), finished = now(), chunk = NULL,
+                    state = CASE WHEN given.done THEN 'done' ELSE 'failed' END,
+                    data = CASE WHEN NOT given.done THEN data END,
+                    upload = CASE WHEN NOT given.done THEN upload END
+                FROM unnest(
+                    CAST(:ids AS bigint[]), CAST(:done AS bool[]),
+                    string_to_array(:results, chr(10))
+                ) AS given (id, done, result)
+                WHERE jobs.id = given.id AND jobs.id = ANY(CAST(:ids AS bigint[]))
+                    AND chunk = :chunk
+                RETURNING jobs.id)
+            SELECT array_agg(id) FROM stored
+        """),
+        {
+            "chunk": holder.chunk,
+            "ids": array(results),
+            "done": array("error" not in result for result in results.values()),
+            "results": "\n".join(map(_encode, results.values())),
+        },
+    )
+    return stored or []
+
+
+def give_back(
+    connection: Connection, holder: Claim, blame: str | None, *, delay: float = 0
+) -> None:
+    """Queue a chunk's jobs again, at the head, or after `delay` seconds.
+
+    With `blame`, the attempt counts, the next chunk is smaller, and a job that has had all its
+    attempts fails with that message.
+    """
+    ids = _let_go(connection, holder)
+    if ids is None:
+        return
+    values = {"ids": array(ids), "chunk": holder.chunk, "delay": delay, "blamed": bool(blame)}
+    held = "id = ANY(CAST(:ids AS bigint[])) AND chunk = :chunk"
+    failed: Sequence[int] = connection.scalars(
+        text(f"""
+            UPDATE jobs SET state = 'failed', result = :result, finished = now(), chunk = NULL
+            WHERE {held} AND :blamed AND attempts >= {MAX_ATTEMPTS} RETURNING id
+        """),
+        values | {"result": _encode({"error": blame})},
+    ).all()
+    connection.execute(
+        text(f"""
+            UPDATE jobs SET
+                state = 'queued', chunk = NULL,
+                attempts = attempts - CAST(NOT :blamed AS int),
+                chunk_size = CASE WHEN :blamed THEN greatest(chunk_size / {_SPLIT}, 1)
+                    ELSE chunk_size END,
+                due = CASE WHEN :delay > 0 THEN now() + :delay * attempts * interval '1 second'
+                    ELSE due END
+            WHERE {held}
+        """),
+        values,
+    )
+    record_events(connection, failed)
+
+
+def _let_go(connection: Connection, holder: Claim) -> list[int] | None:
+    notify(connection, WORK, FINISHED)
+    return connection.scalar(
+        text("""
+            DELETE FROM chunks WHERE (id, worker, process) = (:chunk, :worker, :process)
+            RETURNING jobs
+        """),
+        holder._asdict(),
+    )
+
+
+_encode = json.JSONEncoder(separators=(",", ":"), allow_nan=False, check_circular=False).encode

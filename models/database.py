@@ -1,0 +1,97 @@
+"""Connections to Postgres, and what happens when it is away."""
+
+import logging
+import time
+from collections.abc import Callable
+from typing import TypeVar
+
+import psycopg2
+from sqlalchemy import Connection, Engine, create_engine, event
+from sqlalchemy.engine import ExceptionContext
+from sqlalchemy.exc import ArgumentError
+
+from ..errors import ServiceError, UsageError
+from ..settings import Settings
+
+Answer = TypeVar("Answer")
+
+PATIENCE_SECONDS = 120.0
+_DISK_FULL = "53100"
+
+log = logging.getLogger(__name__)
+
+
+class DatabaseUnavailableError(ServiceError):
+    """Postgres is away, out of space or gave the transaction up. No job is to blame."""
+
+
+def connect(settings: Settings) -> Engine:
+    """An engine whose passing failures are raised as `DatabaseUnavailableError`."""
+    try:
+        engine = create_engine(
+            settings.database,
+            pool_pre_ping=True,
+            pool_use_lifo=True,
+            max_overflow=20,
+            hide_parameters=True,
+            use_native_hstore=False,
+            connect_args={
+                "application_name": "kintag",
+                "client_encoding": "utf8",
+                "connect_timeout": 10,
+                "keepalives_idle": 10,
+                "keepalives_interval": 5,
+                "keepalives_count": 3,
+            },
+        )
+    except (ArgumentError, ValueError) as error:
+        raise UsageError(
+            "KINTAG_DATABASE_URL isn't a URL. Write it as postgresql://USER:PASSWORD@HOST/NAME."
+        ) from error
+    event.listen(engine, "handle_error", _translate)
+    return engine
+
+
+def unavailable(error: BaseException) -> DatabaseUnavailableError | None:
+    """A driver's error in kintag's words, if trying again may help."""
+    cause = str(error).strip().partition("\n")[0]
+    if getattr(error, "pgcode", None) == _DISK_FULL:
+        return DatabaseUnavailableError(
+            f"The database's disk is full ({cause}). Free some space: accepted jobs are kept."
+        )
+    if isinstance(error, psycopg2.OperationalError | psycopg2.InterfaceError):
+        return DatabaseUnavailableError(
+            f"The database is unavailable ({cause}). Run kintag up, or check KINTAG_DATABASE_URL."
+        )
+    return None
+
+
+def _translate(context: ExceptionContext) -> BaseException | None:
+    if context.is_pre_ping:
+        return None
+    error = context.original_exception
+    if context.is_disconnect and isinstance(error, psycopg2.Error):
+        error = psycopg2.OperationalError(str(error))
+    return unavailable(error)
+
+
+def transact(
+    engine: Engine, work: Callable[[Connection], Answer], patience: float = PATIENCE_SECONDS
+) -> Answer:
+    """Run `work` in a transaction, and again while Postgres is away, for `patience` seconds.
+
+    A commit whose answer was lost runs twice. A database that never answered fails at once.
+    """
+    deadline = time.monotonic() + patience
+    pause = 0.05
+    while True:
+        try:
+            with engine.begin() as connection:
+                return work(connection)
+        except DatabaseUnavailableError as error:
+            if engine.dialect.server_version_info is None or time.monotonic() > deadline:
+                raise
+            if pause == 0.8:
+                log.warning("%s Trying again.", error)
+            time.sleep(pause)
+            pause = min(2 * pause, 1.0)

@@ -1,0 +1,65 @@
+"""The Celery app. A message names a chunk, and Postgres says what is in it."""
+
+import os
+from collections.abc import Callable
+from functools import cache
+
+import kombu
+from celery import Celery
+
+from ..client import Client
+from ..client.broker import transport_options
+from ..models.claims import Claim
+from ..models.job_tables import QUEUES, Queue
+from ..settings import Settings
+from .chunks import run_chunk
+from .tasks import TASKS
+
+
+def qualified(name: str) -> str:
+    """What a task or queue is called in a broker that others may share."""
+    return f"kintag.{name}"
+
+
+def create_app(settings: Settings, worker: str = "") -> Celery:
+    """The app of the worker with this name or, with none, of Flower and the dispatcher."""
+    app = Celery("kintag", broker=settings.broker, set_as_current=False, fixups=[])
+    app.conf.update(
+        broker_transport_options=transport_options(settings),
+        broker_connection_retry_on_startup=True,
+        broker_connection_max_retries=None,
+        broker_channel_error_retry=True,
+        task_queues=[
+            kombu.Queue(name, kombu.Exchange(name), name) for name in map(qualified, QUEUES)
+        ],
+        task_default_queue=qualified("interactive"),
+        task_ignore_result=True,
+        # Messages are acknowledged on receipt. The sweep recovers lost work, far sooner than a
+        # broker would, and without running a long job twice.
+        task_acks_late=False,
+        task_default_delivery_mode="transient",
+        worker_prefetch_multiplier=1,
+        worker_cancel_long_running_tasks_on_connection_loss=False,
+        worker_enable_prefetch_count_reduction=False,
+        worker_send_task_events=True,
+        worker_proc_alive_timeout=60,
+        worker_lost_wait=1,
+        worker_hijack_root_logger=False,
+        worker_redirect_stdouts=False,
+        # RabbitMQ 4 refuses queues that are neither durable nor exclusive.
+        control_queue_exclusive=True,
+        event_queue_exclusive=True,
+    )
+    # Made on first use, and so after the fork.
+    client = cache(lambda: Client(settings))
+    for task in TASKS:
+        app.task(name=qualified(task), shared=False)(_task(task, worker, client))
+    return app
+
+
+def _task(task: str, worker: str, client: Callable[[], Client]) -> Callable[..., int]:
+    def run(chunk: int, queue: Queue, jobs: int) -> int:
+        """`jobs` is how many there are, for Flower to show."""
+        return run_chunk(client(), task, queue, Claim(chunk, worker, os.getpid()))
+
+    return run

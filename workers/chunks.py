@@ -1,0 +1,95 @@
+"""One chunk in a pool process: claim it, run its handler, and commit the outcomes."""
+
+import logging
+from collections.abc import Sequence
+from contextlib import suppress
+from functools import partial
+from math import inf
+
+from sqlalchemy import Connection
+
+from ..client import Client
+from ..errors import KintagError, ServiceError
+from ..models import claims
+from ..models.claims import Claim
+from ..models.counters import add_to_counters
+from ..models.database import DatabaseUnavailableError, transact
+from ..models.events import record_events
+from ..models.job_tables import Queue
+from .handler import Context, Job, Outcome
+from .limits import working
+from .tasks import handler_for
+
+RETRY_SECONDS = 3.0
+"""The pause after a service has failed, times the number of attempts so far."""
+
+log = logging.getLogger(__name__)
+
+
+def run_chunk(client: Client, task: str, queue: Queue, holder: Claim) -> int:
+    """Returns how many jobs it ran. It lets go of the chunk whatever happens, or dies."""
+    # While this process lives nobody else recovers its chunk, so it waits out any outage.
+    persist = partial(transact, client.engine, patience=inf)
+    # A death during the slow first import shouldn't count against the jobs.
+    with suppress(Exception):
+        handler_for(task)
+    jobs = persist(partial(claims.claim, holder=holder))
+    if not jobs:
+        return 0
+    try:
+        with working():
+            context = Context(client)
+            outcomes = _outcomes(context, task, jobs)
+            held = persist(partial(_commit, context, task, queue, holder, outcomes))
+    except DatabaseUnavailableError as error:
+        log.warning("%s", error)
+        persist(partial(claims.give_back, holder=holder, blame=None, delay=1))
+        return 0
+    except ServiceError as error:
+        log.warning("%s", error)
+        persist(partial(claims.give_back, holder=holder, blame=str(error), delay=RETRY_SECONDS))
+        return 0
+    except Exception as error:
+        blame = (
+            f"kintag failed on it ({type(error).__name__}: {error}). The worker's log has more."
+            " Run kintag jobs retry once the cause is gone."
+        )
+        persist(partial(claims.give_back, holder=holder, blame=blame))
+        raise
+    for job in jobs:
+        if job.upload and job.id in held and outcomes[job.id].error is None:
+            # Expiry removes what stays behind.
+            with suppress(ServiceError):
+                client.store.delete(job.upload)
+    return len(held)
+
+
+def _outcomes(context: Context, task: str, jobs: Sequence[Job]) -> dict[int, Outcome]:
+    try:
+        outcomes = handler_for(task)(context, jobs)
+    except ServiceError:
+        raise
+    except KintagError as error:
+        context.writes.clear()
+        outcomes = [Outcome(error=error)] * len(jobs)
+    return {job.id: outcome for job, outcome in zip(jobs, outcomes, strict=True)}
+
+
+def _commit(
+    context: Context,
+    task: str,
+    queue: Queue,
+    holder: Claim,
+    outcomes: dict[int, Outcome],
+    connection: Connection,
+) -> set[int]:
+    results = {job: outcome.stored() for job, outcome in outcomes.items()}
+    held = set(claims.finish(connection, holder, results))
+    if held:
+        for write in context.writes:
+            write(connection, held)
+        amounts = {f"seconds {stage}": float(spent) for stage, spent in context.seconds.items()}
+        amounts["total rejected"] = sum(results[job].get("rejected", False) for job in held)
+        add_to_counters(connection, task, queue, amounts)
+        record_events(connection, list(held))
+    return held

@@ -1,0 +1,41 @@
+"""Keeps the broker's window full, and publishes again what the broker has lost."""
+
+import time
+
+from kombu import Producer
+
+from ..client import Client
+from ..client.broker import publish_for_ever
+from ..models.notifications import WORK, Listener
+from ..models.window import fill_window, overdue_chunks
+from ..settings import Settings
+from .app import create_app, qualified
+
+# Delayed jobs fall due, and messages are missed, without any notification.
+_LOOK_SECONDS = 1.0
+
+
+def dispatch(settings: Settings) -> None:
+    """Runs for ever. A chunk is committed before it is published."""
+    app = create_app(settings)
+    client = Client(settings)
+    listener = Listener(client.engine, WORK)
+
+    def publish(producer: Producer) -> None:
+        looked = 0.0
+        for _ in listener.wakeups(every=_LOOK_SECONDS):
+            chunks = client.transact(fill_window)
+            if time.monotonic() - looked >= _LOOK_SECONDS:
+                looked = time.monotonic()
+                chunks += client.transact(overdue_chunks)
+            for chunk in chunks:
+                app.send_task(
+                    qualified(chunk.task),
+                    kwargs={"chunk": chunk.id, "queue": chunk.queue, "jobs": chunk.size},
+                    queue=qualified(chunk.queue),
+                    producer=producer,
+                    retry=False,
+                    ignore_result=True,
+                )
+
+    publish_for_ever(settings, publish)

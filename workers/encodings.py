@@ -1,0 +1,84 @@
+"""The one path from a job's file to its encoding. No photo is encoded twice."""
+
+import hashlib
+from collections.abc import Sequence
+from functools import partial
+from typing import NamedTuple
+
+from ..errors import InputError
+from ..models.job_tables import encodings
+from ..models.vectors import find_known, remember
+from ..vision import encoders
+from ..vision.encoding import VERSIONS, Encoding, unpack
+from ..vision.formats import read_photo
+from .handler import Context, Job
+from .limits import release_when_idle, time_limit
+
+# A chunk of RAW files is not held in memory all at once.
+_GROUP_BYTES = 48 << 20
+
+
+class Encoded(NamedTuple):
+    digest: bytes
+    """SHA-256 of the file. With the encoder's version, it is the key in `encodings`."""
+    encoding: Encoding
+    packed: bytes
+
+
+def encode_files(context: Context, encoder: str, jobs: Sequence[Job]) -> list[Encoded | InputError]:
+    """The encoding of each job's path or upload, or why it has none."""
+    results: dict[int, Encoded | InputError] = {}
+    group: dict[int, bytes] = {}
+    for job in jobs:
+        try:
+            with context.timed("read"), time_limit(1):
+                group[job.id] = _read(context, job)
+        except InputError as error:
+            results[job.id] = error
+        if job is jobs[-1] or sum(map(len, group.values())) > _GROUP_BYTES:
+            encoded = encode_photos(context, encoder, list(group.values()))
+            results.update(zip(group, encoded, strict=True))
+            group.clear()
+    return [results[job.id] for job in jobs]
+
+
+def encode_photos(
+    context: Context, encoder: str, photos: Sequence[bytes]
+) -> list[Encoded | InputError]:
+    """The same, from files' bytes. Only the model's encodings are costly enough to keep."""
+    digests = [hashlib.sha256(photo).digest() for photo in photos]
+    uses_model = encoder == "siglip2"
+    stored = {"table": encodings, "version": VERSIONS[encoder]}
+    found: dict[bytes, bytes | InputError] = {}
+    if uses_model and photos:
+        found |= context.client.transact(partial(find_known, digests=digests, **stored))
+    new = {key: photo for key, photo in zip(digests, photos, strict=True) if key not in found}
+    if new:
+        if uses_model:
+            # A first download takes as long as it takes, so it stays outside the time limit.
+            encoders.prepare(context.settings)
+            release_when_idle(encoders.release)
+        with context.timed("encode"), time_limit(len(new)):
+            packed = encoders.encode(encoder, list(new.values()), context.settings)
+        found.update(zip(new, packed, strict=True))
+        if uses_model:
+            made = {key: each for key in new if isinstance(each := found[key], bytes)}
+            context.client.transact(partial(remember, made=made, **stored))
+    return [
+        Encoded(key, unpack(each), each) if isinstance(each := found[key], bytes) else each
+        for key in digests
+    ]
+
+
+def _read(context: Context, job: Job) -> bytes:
+    if job.path is not None:
+        return read_photo(job.path)
+    if job.upload is None:
+        return job.data or b""
+    try:
+        return context.store.get(job.upload)
+    except FileNotFoundError as error:
+        raise InputError(
+            "the upload is not in this worker's store."
+            " Give clients and workers the same KINTAG_STORE_URL, and submit it again."
+        ) from error

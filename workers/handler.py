@@ -1,0 +1,90 @@
+"""What a task's handler is given, and what it answers."""
+
+import time
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence, Set
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from typing import Any
+
+from sqlalchemy import Connection, Engine
+
+from ..annotation.records import Annotation
+from ..client import Client
+from ..corpus.store import Store
+from ..models.claims import Job
+from ..models.results import stored_annotation
+from ..settings import Settings
+
+__all__ = ["Context", "Handler", "Job", "Outcome", "Write"]
+
+Write = Callable[[Connection, Set[int]], object]
+
+
+@dataclass(frozen=True, slots=True)
+class Outcome:
+    """How one job ended: with an annotation, a JSON value, or an error."""
+
+    annotation: Annotation | None = None
+    value: Any = None
+    error: str | Exception | None = None
+    """The cause and the way out. The job's source is shown beside it."""
+    method: str | None = None
+    version: str | None = None
+    """Of the corpora that gave the annotation."""
+
+    def stored(self) -> dict[str, Any]:
+        """The job's result, as its row holds it."""
+        if isinstance(self.error, Exception):
+            return {"error": str(self.error), "kind": type(self.error).__name__}
+        if self.error is not None:
+            return {"error": self.error}
+        if self.annotation is not None:
+            return stored_annotation(self.annotation, self.method, self.version)
+        return {"value": self.value}
+
+
+@dataclass
+class Context:
+    """A handler's surroundings, for one chunk."""
+
+    client: Client
+    writes: list[Write] = field(default_factory=list)
+    seconds: Counter[str] = field(default_factory=Counter)
+
+    @property
+    def settings(self) -> Settings:
+        return self.client.settings
+
+    @property
+    def engine(self) -> Engine:
+        return self.client.engine
+
+    @property
+    def store(self) -> Store:
+        return self.client.store
+
+    def on_commit(self, write: Write) -> None:
+        """Have `write(connection, job_ids)` run in the transaction that stores the outcomes.
+
+        `job_ids` are the jobs whose claim still holds: write for those alone. If the transaction
+        has to be repeated, so is `write`.
+        """
+        self.writes.append(write)
+
+    @contextmanager
+    def timed(self, stage: str) -> Iterator[None]:
+        """Add the block's time to a stage's metric."""
+        start = time.perf_counter()
+        try:
+            yield
+        finally:
+            self.seconds.update({stage: time.perf_counter() - start})
+
+
+Handler = Callable[[Context, Sequence[Job]], Sequence[Outcome]]
+"""Answers with one outcome for each job, in order, and may take as long as it needs.
+
+A `ServiceError` or an unforeseen exception has the jobs tried again, in smaller chunks.
+Any other `KintagError` fails them all.
+"""

@@ -1,0 +1,49 @@
+"""Publishes stored events to the topic exchange, in order and at least once."""
+
+import json
+from functools import partial
+from itertools import groupby
+
+from kombu import Producer
+from sqlalchemy import Connection
+
+from ..client import Client, reading
+from ..client.broker import EVENTS, publish_for_ever
+from ..models.events import move_cursor, take_cursor
+from ..settings import Settings
+
+_CURSOR = "relay"
+
+
+def relay(settings: Settings) -> None:
+    """Runs for ever. Every worker has a relay, and they take turns."""
+    client = Client(settings)
+
+    def publish(producer: Producer) -> None:
+        for _ in client.wakeups():
+            while client.transact(partial(_publish_page, producer)):
+                pass
+
+    publish_for_ever(settings, publish)
+
+
+def _publish_page(producer: Producer, connection: Connection) -> bool:
+    """Returns whether more events may be waiting."""
+    after = take_cursor(connection, _CURSOR)
+    events = [] if after is None else reading.events(connection, after)
+    for key, run in groupby(events, lambda event: f"{event.task}.{event.result.status}"):
+        records = [{"id": each.id, "task": each.task} | each.result.full_record() for each in run]
+        producer.publish(
+            json.dumps(records, separators=(",", ":")),
+            routing_key=key,
+            exchange=EVENTS,
+            declare=[EVENTS],
+            content_type="application/json",
+            content_encoding="utf-8",
+            # The id of the event before these, by which a subscriber notices a gap.
+            headers={"after": after},
+        )
+        after = records[-1]["id"]
+    if events:
+        move_cursor(connection, _CURSOR, events[-1].id)
+    return len(events) == reading.EVENT_PAGE

@@ -1,0 +1,113 @@
+"""One worker: a Celery pool for each queue, the dispatcher and the relay, kept alive together.
+
+They are forked from one process that has no threads, so they share its imports and start at once.
+"""
+
+import gc
+import logging
+import multiprocessing
+import os
+import signal
+import socket
+import threading
+import time
+import uuid
+from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
+from multiprocessing.process import BaseProcess
+from pathlib import Path
+
+from .. import migrations
+from ..models.database import DatabaseUnavailableError, connect, transact
+from ..models.job_tables import QUEUES, Queue
+from ..settings import Settings
+from .app import create_app, qualified
+from .dispatcher import dispatch
+from .relay import relay
+from .sweep import retire, sweep
+
+_ROUND_SECONDS = 1.0
+_STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
+
+log = logging.getLogger(__name__)
+
+
+def run_worker(settings: Settings) -> None:
+    """Runs until SIGINT or SIGTERM. Chunks in progress are given back, and run again later."""
+    for stop in _STOP_SIGNALS:
+        signal.signal(stop, signal.default_int_handler)
+    name = uuid.uuid4().hex
+    engine = connect(settings)
+    parts: dict[str, Callable[[], object]] = {
+        "dispatch": partial(dispatch, settings),
+        **{queue: partial(_run_pool, settings, name, queue) for queue in QUEUES},
+        "relay": partial(relay, settings),
+    }
+    running: dict[str, BaseProcess] = {}
+    lifeline = os.pipe()
+    checked = warned = False
+    # Otherwise the collector would write to, and so copy, the pages that the forks share.
+    gc.freeze()
+    try:
+        while True:
+            try:
+                if not checked:
+                    migrations.check(engine)
+                    checked = True
+                sweep(engine, name, settings.cores, [each.pid for each in running.values()])
+                warned = False
+                for title, part in parts.items():
+                    if title not in running or not running[title].is_alive():
+                        running[title] = _fork(title, part, lifeline)
+            except DatabaseUnavailableError as error:
+                if not warned:
+                    log.warning("%s Trying again.", error)
+                warned = True
+            time.sleep(_ROUND_SECONDS)
+    except KeyboardInterrupt:
+        for stop in _STOP_SIGNALS:
+            signal.signal(stop, signal.SIG_IGN)
+    finally:
+        for process in running.values():
+            process.kill()
+        for process in running.values():
+            process.join()
+    if checked:
+        with suppress(DatabaseUnavailableError):
+            transact(engine, partial(retire, worker=name), patience=1)
+
+
+def _fork(title: str, part: Callable[[], object], lifeline: tuple[int, int]) -> BaseProcess:
+    def run() -> None:
+        signal.signal(signal.SIGINT, signal.SIG_IGN)
+        signal.signal(signal.SIGTERM, signal.SIG_DFL)
+        with suppress(OSError):
+            Path("/proc/self/comm").write_text(f"kintag-{title}")
+        os.close(lifeline[1])
+        threading.Thread(target=follow_parent, daemon=True).start()
+        part()
+
+    def follow_parent() -> None:
+        # The pipe ends when the worker does, even by kill -9.
+        os.read(lifeline[0], 1)
+        os.kill(os.getpid(), signal.SIGKILL)
+
+    process = multiprocessing.get_context("fork").Process(target=run, name=title)
+    process.start()
+    return process
+
+
+def _run_pool(settings: Settings, worker: str, queue: Queue) -> None:
+    if queue == "bulk":
+        os.nice(settings.niceness)
+    create_app(settings, worker).Worker(
+        hostname=f"{queue}-{os.getppid()}@{socket.gethostname()}",
+        queues=[qualified(queue)],
+        concurrency=1 if queue == "text" else settings.cores,
+        pool_cls="prefork",
+        quiet=True,
+        without_gossip=True,
+        without_mingle=True,
+        heartbeat_interval=5,
+    ).start()
