@@ -2,14 +2,23 @@
 
 import hashlib
 import os
+import re
+import stat
 import tomllib
+from contextlib import suppress
 from dataclasses import dataclass, field, fields
 from pathlib import Path
 from typing import Any, Self
 
 import platformdirs
 
-from .errors import UsageError
+from .errors import ServiceError, UsageError
+
+_RANGES = {"port": (1, 65535), "cores": (1, 1024), "niceness": (0, 19), "keep_days": (0, 36500)}
+_SCHEMES = {
+    "database_url": ("postgresql", "postgres"),
+    "broker_url": ("amqp", "amqps", "redis", "rediss", "valkey", "valkeys"),
+}
 
 
 def _usable_cores() -> int:
@@ -32,6 +41,8 @@ class Settings:
     token: str = field(default="", repr=False)
     flower_url: str = field(default="", repr=False)
     cores: int = field(default_factory=_usable_cores)
+    niceness: int = 10
+    keep_days: float = 30
 
     @classmethod
     def load(cls) -> Self:
@@ -57,6 +68,18 @@ class Settings:
             values[name] = value.expanduser().resolve() if isinstance(value, Path) else value
         return cls(**values)
 
+    def __post_init__(self) -> None:
+        for name, (least, most) in _RANGES.items():
+            if not least <= getattr(self, name) <= most:
+                raise UsageError(
+                    f"The setting {name} can't be {getattr(self, name)}. Give {least} to {most}."
+                )
+        for name, schemes in _SCHEMES.items():
+            url = getattr(self, name)
+            if url and ("://" not in url or re.split("[+:]", url)[0] not in schemes):
+                starts = " or ".join(f"{scheme}://" for scheme in schemes)
+                raise UsageError(f"The setting {name} has to be a URL that starts with {starts}.")
+
     def environment(self) -> dict[str, str]:
         """The variables that give a child process these settings."""
         return {
@@ -67,7 +90,15 @@ class Settings:
     def sockets(self) -> Path:
         """The private folder of the embedded servers' sockets, whose paths have to be short."""
         digest = hashlib.sha256(os.fsencode(self.home.resolve())).hexdigest()[:16]
-        return Path("/tmp") / f"kintag-{os.getuid()}-{digest}"
+        folder = Path("/tmp") / f"kintag-{os.getuid()}-{digest}"
+        with suppress(FileNotFoundError):
+            found = folder.lstat()
+            if found.st_uid != os.getuid() or found.st_mode & ~stat.S_ISGID != stat.S_IFDIR | 0o700:
+                raise ServiceError(
+                    f"{folder}: the folder for the servers' sockets isn't private to you."
+                    " Remove it, or choose another KINTAG_HOME."
+                )
+        return folder
 
     @property
     def database(self) -> str:

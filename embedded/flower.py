@@ -1,0 +1,61 @@
+"""Flower, read-only and behind a password. Its port and password are those of `flower_url`."""
+
+import secrets
+import socket
+from dataclasses import replace
+from urllib.parse import unquote, urlsplit
+
+from ..errors import UsageError
+from ..settings import Settings
+
+LOOPBACK = "127.0.0.1"
+
+
+def with_address(settings: Settings) -> Settings:
+    """These settings, with a free port and a new password unless they name their own."""
+    if settings.flower_url:
+        _port_and_login(settings)
+        return settings
+    with socket.create_server((LOOPBACK, 0)) as probe:
+        port = probe.getsockname()[1]
+    return replace(settings, flower_url=f"http://kintag:{secrets.token_hex(16)}@{LOOPBACK}:{port}/")
+
+
+def is_ready(settings: Settings) -> bool:
+    with socket.socket() as probe:
+        return probe.connect_ex((LOOPBACK, _port_and_login(settings)[0])) == 0
+
+
+def run(settings: Settings) -> None:
+    """Serve until interrupted."""
+    from flower.app import Flower
+    from flower.options import default_options as options
+    from flower.urls import settings as pages
+
+    from ..workers.app import create_app
+
+    options.port, login = _port_and_login(settings)
+    options.address = settings.host
+    options.basic_auth = [login]
+    options.read_only = True
+    # Workers send events unasked.
+    options.enable_events = False
+    options.max_tasks = 10_000
+    options.purge_offline_workers = 300
+    app = Flower(capp=create_app(settings), options=options, **pages)
+    app.start_http_server()
+    app.start()
+
+
+def _port_and_login(settings: Settings) -> tuple[int, str]:
+    try:
+        url = urlsplit(settings.flower_url)
+        if url.port and url.username and url.password:
+            return url.port, f"{unquote(url.username)}:{unquote(url.password)}"
+    except ValueError:
+        pass
+    raise UsageError("The setting flower_url has to be http://USER:PASSWORD@HOST:PORT/.")
+
+
+if __name__ == "__main__":
+    run(Settings.load())

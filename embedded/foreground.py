@@ -1,0 +1,100 @@
+"""What `kintag up` keeps running around the web server, and how such commands stop."""
+
+import logging
+import os
+import signal
+import socket
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import replace
+from functools import partial
+
+from ..errors import KintagError, ServiceError
+from ..settings import Settings
+from . import flower
+from .lease import Lease, try_lock
+from .services import has_workers, hold_worker, in_background, migrate, python_service, servers
+
+_RETRY_SECONDS = 10
+
+log = logging.getLogger(__name__)
+
+
+@contextmanager
+def until_stopped() -> Iterator[None]:
+    """SIGINT and SIGTERM end the block, as the normal way out of it."""
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, signal.default_int_handler)
+    with suppress(KeyboardInterrupt):
+        yield
+
+
+@contextmanager
+def everything(settings: Settings) -> Iterator[Settings]:
+    """The servers, a worker, Flower and the folder watcher, once all are ready."""
+    with _only_one(settings):
+        check_port(settings)
+        settings = flower.with_address(settings)
+        with servers(settings) as lease:
+            migrate(settings)
+            worker = hold_worker(lease, settings)
+            monitor = python_service(
+                "flower", flower.__name__, replace(settings, host=flower.LOOPBACK)
+            )
+            lease.hold(monitor)
+            lease.wait_for(worker, partial(has_workers, settings))
+            lease.wait_for(monitor, partial(flower.is_ready, settings))
+            with _while_held(lease, settings), in_background(partial(_watch, settings)):
+                yield settings
+
+
+def check_port(settings: Settings) -> None:
+    family = socket.AF_INET6 if ":" in settings.host else socket.AF_INET
+    try:
+        socket.create_server((settings.host, settings.port), family=family).close()
+    except OSError as error:
+        raise ServiceError(
+            f"Port {settings.port} of {settings.host} can't be used ({error.strerror})."
+            " Stop the program that has it, or set KINTAG_PORT."
+        ) from error
+
+
+@contextmanager
+def _only_one(settings: Settings) -> Iterator[None]:
+    settings.home.mkdir(mode=0o700, parents=True, exist_ok=True)
+    with (settings.home / "up.lock").open("a") as lock:
+        if not try_lock(lock.fileno()):
+            raise KintagError(
+                f"kintag up is already running for {settings.home}. Use that one, or stop it first."
+            )
+        yield
+
+
+@contextmanager
+def _while_held(lease: Lease, settings: Settings) -> Iterator[None]:
+    """Interrupt the block if the services go for good."""
+
+    def interrupt(stop: threading.Event) -> None:
+        while not stop.wait(1):
+            if lease.lost.is_set():
+                os.kill(os.getpid(), signal.SIGTERM)
+                return
+
+    with in_background(interrupt), suppress(KeyboardInterrupt):
+        yield
+    if lease.lost.is_set():
+        raise ServiceError(f"{settings.home} was moved or deleted, so its services have stopped.")
+
+
+def _watch(settings: Settings, stop: threading.Event) -> None:
+    from ..client import Client
+    from ..desktop.watching import watch_folders
+
+    with Client(settings) as client:
+        while not stop.is_set():
+            try:
+                watch_folders(client, stop)
+            except (KintagError, OSError) as error:
+                log.warning("Watching the folders failed, and will be tried again: %s", error)
+                stop.wait(_RETRY_SECONDS)

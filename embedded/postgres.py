@@ -1,0 +1,121 @@
+"""The embedded Postgres, whose data is the folder `postgres` in the home."""
+
+import os
+import pwd
+import shutil
+import subprocess
+import tempfile
+from pathlib import Path
+
+from ..errors import KintagError, ServiceError
+from ..settings import Settings
+from .process import Service, as_user
+from .programs import install
+
+MAJOR = 18
+SOCKET = ".s.PGSQL.5432"
+
+
+def programs(settings: Settings, major: int = MAJOR) -> Path:
+    return install(settings, f"postgres-{major}", f"postgresql={major}")
+
+
+def service(settings: Settings) -> Service:
+    """How to run it. The first call installs it, and makes an empty database."""
+    data = settings.home.resolve() / "postgres"
+    if not data.exists():
+        _initialise(programs(settings), data)
+    _check_version(data)
+    user = _hand_over(data)
+    options = {
+        "listen_addresses": "",
+        # Here, because root's Postgres can't enter the private folder of sockets.
+        "unix_socket_directories": ".",
+        "max_connections": 100 + 8 * settings.cores,
+        "shared_buffers": "256MB",
+        "work_mem": "16MB",
+        "random_page_cost": 1.1,
+        "jit": "off",
+        "log_checkpoints": "off",
+        "log_min_error_statement": "panic",
+    }
+    return Service(
+        "postgres",
+        [
+            str(programs(settings) / "postgres"),
+            *("-D", _path(user)),
+            *(f"--{name}={value}" for name, value in options.items()),
+        ],
+        folder=str(data),
+        stop_signal="INT",
+        user=user,
+        stale_files=["postmaster.pid", f"{SOCKET}.lock"],
+        links={str(settings.sockets / SOCKET): str(data / SOCKET)},
+    )
+
+
+def is_ready(settings: Settings) -> bool:
+    import psycopg2
+
+    try:
+        psycopg2.connect(settings.database.replace("+psycopg2", "", 1)).close()
+    except psycopg2.OperationalError:
+        return False
+    return True
+
+
+def _path(user: int | None) -> str:
+    """The data folder, as named from inside it. Another user may be barred from its parents."""
+    return "." if user is None or not Path("/proc/self").exists() else "/proc/self/cwd"
+
+
+def _hand_over(data: Path) -> int | None:
+    """Postgres refuses to run as root, so root's data goes to `nobody`. Returns whom to run as."""
+    if os.geteuid() != 0:
+        return None
+    if data.stat().st_uid == 0:
+        nobody = pwd.getpwnam("nobody")
+        for path in (*data.rglob("*"), data):
+            os.lchown(path, nobody.pw_uid, nobody.pw_gid)
+    return data.stat().st_uid
+
+
+def _initialise(programs: Path, data: Path) -> None:
+    from filelock import FileLock
+
+    with FileLock(data.parent / "postgres.lock"):
+        if data.exists():
+            return
+        for abandoned in data.parent.glob("postgres-new-*"):
+            shutil.rmtree(abandoned, ignore_errors=True)
+        new = Path(tempfile.mkdtemp(prefix="postgres-new-", dir=data.parent))
+        user = _hand_over(new)
+        done = subprocess.run(
+            [
+                *(programs / "initdb", "-D", _path(user), "--username=kintag"),
+                *("--auth-local=trust", "--auth-host=reject", "--encoding=UTF8", "--locale=C"),
+                *("--locale-provider=builtin", "--builtin-locale=C.UTF-8"),
+            ],
+            cwd=new,
+            env={"TZ": "UTC"},
+            capture_output=True,
+            text=True,
+            errors="replace",
+            **as_user(user),
+        )
+        if done.returncode:
+            raise ServiceError(
+                f"{data}: no database could be made here ({done.stderr.strip()})."
+                " Choose a KINTAG_HOME on a local disk with free space."
+            )
+        new.rename(data)
+
+
+def _check_version(data: Path) -> None:
+    found = (data / "PG_VERSION").read_text().strip()
+    if found != str(MAJOR):
+        raise KintagError(
+            f"{data} is from Postgres {found}, and this kintag runs Postgres {MAJOR}. Nothing was"
+            " changed. Run kintag backup with the kintag that made it, then kintag restore with"
+            " this one and a new KINTAG_HOME."
+        )

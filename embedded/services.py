@@ -1,0 +1,118 @@
+"""Uses the running services, or starts them for as long as they are needed."""
+
+import hashlib
+import os
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, closing, contextmanager, suppress
+from functools import partial
+
+from ..errors import KintagError, ServiceError
+from ..settings import Settings
+from . import postgres, valkey
+from .lease import Lease, python_module
+from .process import Service
+
+_STANDBY_SECONDS = 2
+
+
+@contextmanager
+def services(settings: Settings | None = None, *, workers: bool = True) -> Iterator[Settings]:
+    """A migrated database, a broker and, if asked for, a worker, while the block runs."""
+    settings = settings or Settings.load()
+    with servers(settings) as lease, ExitStack() as stack:
+        migrate(settings)
+        if workers:
+            if worker_service(settings).name in lease.running or not has_workers(settings):
+                hold_worker(lease, settings)
+            else:
+                stack.enter_context(in_background(partial(_stand_by, lease, settings)))
+        yield settings
+
+
+@contextmanager
+def servers(settings: Settings) -> Iterator[Lease]:
+    """The embedded servers that no URL replaces, once they answer."""
+    settings.home.mkdir(mode=0o700, parents=True, exist_ok=True)
+    urls = {postgres: settings.database_url, valkey: settings.broker_url}
+    embedded = {server: server.service(settings) for server, url in urls.items() if not url}
+    with closing(Lease(settings)) as lease:
+        for service in embedded.values():
+            lease.hold(service)
+        for server, service in embedded.items():
+            lease.wait_for(service, partial(server.is_ready, settings))
+        yield lease
+
+
+def migrate(settings: Settings) -> None:
+    from ..migrations import upgrade
+    from ..models.database import connect
+
+    engine = connect(settings)
+    try:
+        upgrade(engine)
+    finally:
+        engine.dispose()
+
+
+def has_workers(settings: Settings) -> bool:
+    from ..client import Client
+
+    with Client(settings) as client:
+        return client.status().workers > 0
+
+
+def hold_worker(lease: Lease, settings: Settings) -> Service:
+    """Have this home's worker run. It would wait for ever on a broker whose URL is wrong."""
+    if settings.broker_url:
+        _check_broker(settings)
+    service = worker_service(settings)
+    lease.hold(service)
+    return service
+
+
+def worker_service(settings: Settings) -> Service:
+    # Commands with other URLs may share a home, but not a worker.
+    urls = settings.database_url + settings.broker_url + settings.store_url
+    name = f"worker-{hashlib.sha256(urls.encode()).hexdigest()[:6]}" if urls else "worker"
+    return python_service(name, "kintag.workers", settings)
+
+
+def python_service(name: str, module: str, settings: Settings) -> Service:
+    """A module of kintag's, run with these settings."""
+    environment = {**os.environ, **settings.environment()}
+    return Service(name, python_module(module), str(settings.home), environment)
+
+
+@contextmanager
+def in_background(work: Callable[[threading.Event], object]) -> Iterator[None]:
+    """Run `work` in a thread. Its argument is set when the block ends."""
+    stop = threading.Event()
+    thread = threading.Thread(target=work, args=[stop], daemon=True)
+    thread.start()
+    try:
+        yield
+    finally:
+        stop.set()
+        thread.join(timeout=5)
+
+
+def _stand_by(lease: Lease, settings: Settings, stop: threading.Event) -> None:
+    """Start a worker if all those of others go away."""
+    while not stop.wait(_STANDBY_SECONDS):
+        with suppress(KintagError):
+            if not has_workers(settings):
+                hold_worker(lease, settings)
+                return
+
+
+def _check_broker(settings: Settings) -> None:
+    from ..client.broker import broker_errors, connect_broker
+
+    with connect_broker(settings) as broker:
+        try:
+            broker.connect()
+        except broker_errors(broker) as error:
+            raise ServiceError(
+                f"The broker is unavailable ({error}). Start it, or check KINTAG_BROKER_URL."
+            ) from error

@@ -1,0 +1,53 @@
+"""The embedded Valkey, which is the broker."""
+
+import socket
+from pathlib import Path
+
+from ..settings import Settings
+from .process import Service
+from .programs import install
+
+
+def program(settings: Settings) -> Path:
+    return install(settings, "valkey", "valkey-server") / "valkey-server"
+
+
+def service(settings: Settings) -> Service:
+    """How to run it. The first call installs it."""
+    folder = settings.home / "valkey"
+    folder.mkdir(mode=0o700, exist_ok=True)
+    options = {
+        "port": "0",
+        "unixsocket": _socket(settings),
+        "unixsocketperm": "700",
+        # Jobs need no saving, but the events in the queue of an absent subscriber do.
+        "save": "60 1",
+        "stop-writes-on-bgsave-error": "no",
+        "shutdown-on-sigterm": "save force",
+        # It acts on a signal only at its next tick.
+        "hz": "30",
+        "loglevel": "warning",
+        "set-proc-title": "no",
+    }
+    return Service(
+        "valkey",
+        [
+            str(program(settings)),
+            *(part for name, value in options.items() for part in (f"--{name}", value)),
+        ],
+        folder=str(folder),
+    )
+
+
+def is_ready(settings: Settings) -> bool:
+    with socket.socket(socket.AF_UNIX) as connection:
+        try:
+            connection.connect(_socket(settings))
+            connection.sendall(b"PING\r\n")
+            return connection.recv(64).startswith(b"+PONG")
+        except OSError:
+            return False
+
+
+def _socket(settings: Settings) -> str:
+    return str(settings.sockets / "valkey.sock")

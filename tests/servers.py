@@ -1,0 +1,235 @@
+"""Real servers on loopback, which a test can stop, kill, start and empty."""
+
+import json
+import os
+import secrets
+import shutil
+import signal
+import socket
+import subprocess
+import time
+from contextlib import closing, suppress
+from dataclasses import replace
+
+import psycopg2
+import redis
+from kombu import Connection
+
+from kintag.client.broker import broker_errors
+from kintag.embedded import postgres, valkey
+from kintag.embedded.process import Process, Service, as_user
+from kintag.embedded.services import migrate, worker_service
+from kintag.settings import Settings
+
+from .programs import conda_program
+
+
+def wait_until(condition, timeout=120, every=0.05):
+    """The first true value of `condition()`."""
+    deadline = time.monotonic() + timeout
+    while not (value := condition()):
+        assert time.monotonic() < deadline, f"{condition} was not true within {timeout} s"
+        time.sleep(every)
+    return value
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        return listener.getsockname()[1]
+
+
+def is_open(port):
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", port)) == 0
+
+
+class Server:
+    """A service that nothing restarts but the test. It ends with the test run at the latest."""
+
+    def __init__(self, service, folder):
+        folder.mkdir(parents=True, exist_ok=True)
+        self.service = service
+        self.log = folder / f"{service.name}-{secrets.token_hex(2)}.log"
+        self.process = None
+
+    def __enter__(self):
+        self.start()
+        return self
+
+    def __exit__(self, *_):
+        self.stop()
+
+    @property
+    def pid(self):
+        return self.process.pid
+
+    def is_ready(self):
+        return True
+
+    def start(self):
+        """Start it unless it runs, and wait until it answers."""
+
+        def runs():
+            # After a kill, Postgres refuses to start until its old backends have noticed.
+            if self.process is None or self.process.has_ended():
+                assert next(tries, None), self.log.read_text(errors="replace")
+                self.process = Process(self.service, self.log)
+            return self.is_ready()
+
+        tries = iter(range(1, 30))
+        wait_until(runs, timeout=300)
+
+    def stop(self):
+        if self.process:
+            self.process.stop()
+
+    def kill(self):
+        os.kill(self.pid, signal.SIGKILL)
+        self.process.wait()
+
+    def restart(self):
+        self.stop()
+        self.start()
+
+
+class Postgres(Server):
+    """Reached by TCP, as an external one is."""
+
+    def __init__(self, folder):
+        folder.mkdir(parents=True, exist_ok=True)
+        self.port = free_port()
+        embedded = postgres.service(Settings(home=folder, cache=Settings.load().cache, cores=16))
+        options = ["--listen_addresses=127.0.0.1", f"--port={self.port}"]
+        super().__init__(replace(embedded, command=[*embedded.command, *options]), folder)
+        self._has_template = False
+        self._password = secrets.token_hex(8)
+        (folder / "postgres/pg_hba.conf").write_text("host all all 127.0.0.1/32 scram-sha-256\n")
+        subprocess.run(
+            [embedded.command[0], "--single", *embedded.command[1:3], "postgres"],
+            input=f"ALTER ROLE kintag PASSWORD '{self._password}'".encode(),
+            cwd=embedded.folder,
+            capture_output=True,
+            check=True,
+            **as_user(embedded.user),
+        )
+
+    def url(self, database):
+        return f"postgresql://kintag:{self._password}@127.0.0.1:{self.port}/{database}"
+
+    def is_ready(self):
+        with suppress(psycopg2.OperationalError):
+            self.execute("SELECT 1")
+            return True
+
+    def execute(self, statement):
+        with closing(psycopg2.connect(self.url("postgres"))) as connection:
+            connection.autocommit = True
+            connection.cursor().execute(statement)
+
+    def new_database(self, migrated=True):
+        """The URL of a new database, with kintag's tables or with none."""
+        if migrated and not self._has_template:
+            self.execute("CREATE DATABASE migrated")
+            migrate(Settings(database_url=self.url("migrated")))
+            self._has_template = True
+        name = f"test_{secrets.token_hex(4)}"
+        self.execute(f"CREATE DATABASE {name} TEMPLATE {'migrated' if migrated else 'template0'}")
+        return self.url(name)
+
+    def drop_database(self, url):
+        self.execute(f"DROP DATABASE {url.rpartition('/')[2]} WITH (FORCE)")
+
+
+class Valkey(Server):
+    """It keeps nothing over a restart."""
+
+    def __init__(self, folder):
+        self.port = free_port()
+        self.url = f"valkey://127.0.0.1:{self.port}/0"
+        command = [str(valkey.program(Settings.load())), "--bind", "127.0.0.1", "--save", ""]
+        command += ["--port", str(self.port)]
+        super().__init__(Service("valkey", command, str(folder)), folder)
+
+    def is_ready(self):
+        return is_open(self.port)
+
+    def empty(self):
+        with redis.Redis("127.0.0.1", self.port) as connection:
+            connection.flushall()
+
+
+class RabbitMQ(Server):
+    """It comes with a port mapper of its own, which stops when it does."""
+
+    def __init__(self, folder):
+        program = conda_program("rabbitmq-server")
+        self.port, mapper_port = free_port(), free_port()
+        password = secrets.token_hex(8)
+        self._hosts = [f"test{number}" for number in range(60)]
+        self._unused = iter(self._hosts)
+        self.url = f"amqp://kintag:{password}@127.0.0.1:{self.port}/{next(self._unused)}"
+        self._data = folder / "data"
+        environment = {
+            "PATH": f"{program.parent}:{os.defpath}",
+            "HOME": str(folder),
+            "LANG": "C.UTF-8",
+            "ERL_EPMD_ADDRESS": "127.0.0.1",
+            "ERL_EPMD_PORT": str(mapper_port),
+            "RABBITMQ_NODENAME": "kintag@localhost",
+            "RABBITMQ_DIST_PORT": str(free_port()),
+            "RABBITMQ_CONFIG_FILE": str(folder / "rabbitmq.conf"),
+            "RABBITMQ_ENABLED_PLUGINS_FILE": str(folder / "plugins"),
+            "RABBITMQ_MNESIA_BASE": str(self._data),
+            "RABBITMQ_LOG_BASE": str(folder),
+            "RABBITMQ_LOGS": "-",
+            # With this, the start script becomes the server, and signals reach it.
+            "RUNNING_UNDER_SYSTEMD": "true",
+            "RABBITMQ_SERVER_ADDITIONAL_ERL_ARGS": "+S 1 +sbwt none +sbwtdcpu none +sbwtdio none"
+            " -start_epmd false -kernel inet_dist_use_interface {127,0,0,1}",
+        }
+        server = program.parent.parent / "lib/rabbitmq/sbin/rabbitmq-server"
+        super().__init__(Service("rabbitmq", [str(server)], str(folder), environment), folder)
+        mapper = Service("epmd", [str(program.with_name("epmd"))], str(folder), environment)
+        self._mapper = Server(mapper, folder)
+        (folder / "rabbitmq.conf").write_text(
+            f"listeners.tcp.default = 127.0.0.1:{self.port}\n"
+            f"definitions.local.path = {folder / 'definitions.json'}\n"
+            "definitions.import_backend = local_filesystem\n"
+        )
+        rights = {"user": "kintag", "configure": ".*", "write": ".*", "read": ".*"}
+        definitions = {
+            "users": [{"name": "kintag", "password": password, "tags": []}],
+            "vhosts": [{"name": host} for host in self._hosts],
+            "permissions": [{"vhost": host, **rights} for host in self._hosts],
+        }
+        (folder / "definitions.json").write_text(json.dumps(definitions))
+
+    def virtual_host(self):
+        """Move `url` on to queues that no test has used."""
+        self.url = f"{self.url.rpartition('/')[0]}/{next(self._unused)}"
+        return self
+
+    def start(self):
+        self._mapper.start()
+        super().start()
+
+    def stop(self):
+        super().stop()
+        self._mapper.stop()
+
+    def is_ready(self):
+        if not is_open(self.port):
+            return False
+        with Connection(self.url) as connection, suppress(*broker_errors(connection)):
+            return connection.ensure_connection(max_retries=0).connected
+
+    def empty(self):
+        """Lose every queue and message, as with a new disk."""
+        self.kill()
+        shutil.rmtree(self._data)
+        self.start()
+
+
+class Worker(Server):
+    def __init__(self, settings):
+        super().__init__(worker_service(settings), settings.home / "logs")
