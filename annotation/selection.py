@@ -1,0 +1,53 @@
+"""From a ranking to tags: the top m, or those above a threshold."""
+
+from collections.abc import Sequence
+from itertools import islice
+
+import numpy as np
+
+from .arrays import Bools, Ints
+from .corpus import Corpus
+from .ranking import Ranking
+from .records import Tag
+from .settings import MethodSettings
+
+_DECIMALS = 6
+
+
+def select(ranking: Ranking, settings: MethodSettings) -> Ranking:
+    """The final annotations, with rounded scores."""
+    if settings.threshold is None and settings.m is not None:
+        words, scores = ranking.first(settings.m)
+        kept = words >= 0
+    else:
+        words, scores = ranking.first(settings.candidates)
+        mean = scores.sum(axis=1, keepdims=True) / (words >= 0).sum(axis=1, keepdims=True).clip(1)
+        # Rounding must not put every one of equal scores below their mean.
+        kept = scores > (mean * 0.9999 if settings.threshold is None else settings.threshold)
+    return Ranking(np.where(kept, words, -1), scores.astype(np.float64).round(_DECIMALS))  # pyright: ignore[reportArgumentType]
+
+
+def as_tags(ranking: Ranking, spellings: Sequence[str]) -> list[list[Tag]]:
+    return [
+        [Tag(spellings[word], score) for word, score in zip(*row, strict=True) if word >= 0]
+        for row in zip(ranking.words.tolist(), ranking.scores.tolist(), strict=True)
+    ]
+
+
+def fill(
+    tags: list[list[Tag]], top: int, corpus: Corpus, phrases: bool, allowed: Bools | None
+) -> None:
+    """Make each list `top` long with words that nothing spoke for, the commonest first."""
+    short = [each for each in tags if len(each) < top]
+    if not short:
+        return
+    spare = [corpus.words[word] for word in _commonest(corpus, phrases, allowed)[:top].tolist()]
+    for each in short:
+        given = {word for word, _ in each}
+        each += islice((Tag(word, 0.0) for word in spare if word not in given), top - len(each))
+
+
+def _commonest(corpus: Corpus, phrases: bool, allowed: Bools | None) -> Ints:
+    usable = (corpus.frequencies > 0) & (phrases | ~corpus.phrases)
+    words = np.flatnonzero(usable if allowed is None else usable & allowed)
+    return words[np.argsort(-corpus.frequencies[words], kind="stable")]
