@@ -1,0 +1,158 @@
+"""A manifest's lines as records, from JSON Lines or CSV."""
+
+import csv
+import json
+import re
+from collections.abc import Iterator
+from functools import lru_cache
+from pathlib import Path
+from typing import Any, TextIO
+
+from ..errors import InputError
+
+JSON_SUFFIXES = (".jsonl", ".ndjson", ".json")
+MANIFEST_SUFFIXES = (*JSON_SUFFIXES, ".csv", ".tsv")
+MAX_LINE_LENGTH = 4_000_000
+
+Record = dict[str, Any] | InputError
+
+_ALIASES = {
+    "file": ("filename", "filepath", "path", "image", "imagepath", "photo", "sourcefile"),
+    "features": ("feature", "vector", "embedding"),
+    "blobs": (),
+    "keywords": ("keyword", "tags", "labels"),
+    "captions": ("caption",),
+    "title": (),
+    "description": (),
+    "category": ("categories",),
+    "comment": ("comments",),
+    "seed": (),
+    "candidates": (),
+    "alt": ("alttext",),
+    "url": (),
+    "text": ("surroundingtext",),
+}
+_COLUMNS = {name: column for column, names in _ALIASES.items() for name in (column, *names)}
+_TITLE_LINES = 20
+_UNDECODED = re.compile("[\udc80-\udcff]")
+_NOT_UTF8 = "it isn't UTF-8 text. Save the file as UTF-8 (in Excel, as CSV UTF-8)."
+
+
+def read_records(path: Path) -> Iterator[tuple[int, Record]]:
+    """Each row's first line number, and its known columns that have a value, or its fault."""
+    if not path.is_file():
+        raise InputError(f"{path}: no such file. Check the path.")
+    try:
+        with path.open(encoding="utf-8-sig", errors="surrogateescape") as file:
+            read = _json_records if path.suffix.lower() in JSON_SUFFIXES else _csv_records
+            yield from read(_lines(file))
+    except OSError as error:
+        raise InputError(f"{path}: it can't be read ({error.strerror}).") from error
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from error
+
+
+def _lines(file: TextIO) -> Iterator[str]:
+    for number, line in enumerate(iter(lambda: file.readline(MAX_LINE_LENGTH + 1), ""), 1):
+        if number == 1 and line.startswith(("\udcff\udcfe", "\udcfe\udcff")):
+            raise InputError(_NOT_UTF8)
+        if len(line) > MAX_LINE_LENGTH:
+            raise InputError(
+                f"line {number} has over {MAX_LINE_LENGTH:,} characters. Put one row on a line."
+            )
+        yield line
+
+
+def _json_records(lines: Iterator[str]) -> Iterator[tuple[int, Record]]:
+    for number, line in enumerate(lines, 1):
+        # Files that were joined with cat have a byte order mark in the middle.
+        if not (line := line.strip().lstrip("\ufeff")):
+            continue
+        if number == 1 and (line == "{" or line.startswith("[")):
+            raise InputError(
+                "it is one JSON document, not JSON Lines. Put one object on each line"
+                " (jq -c '.[]' does that for a list)."
+            )
+        yield number, _json_record(line)
+
+
+def _json_record(line: str) -> Record:
+    if _is_undecoded(line):
+        return InputError(_NOT_UTF8)
+    try:
+        record = json.loads(line)
+    except (ValueError, RecursionError) as error:
+        cause = getattr(error, "msg", "it is too deep or too long")
+        return InputError(f"it isn't JSON ({cause}). Write one object on each line.")
+    if not isinstance(record, dict):
+        return InputError('it isn\'t a JSON object. Write {"file": ..., "keywords": [...]}.')
+    return _known(list(record), list(record.values()))
+
+
+def _csv_records(lines: Iterator[str]) -> Iterator[tuple[int, Record]]:
+    header_line, delimiter, names = _header(lines)
+    csv.field_size_limit(MAX_LINE_LENGTH)
+    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True)
+    while True:
+        number = header_line + reader.line_num + 1
+        try:
+            cells = [cell.strip() for cell in next(reader)]
+        except StopIteration:
+            return
+        except csv.Error as error:
+            last = header_line + reader.line_num
+            fault = f"its quotes don't pair up, as far as line {last} ({error})."
+            yield number, InputError(f'{fault} Write a quote inside a cell as "".')
+            continue
+        if any(map(_is_undecoded, cells)):
+            yield number, InputError(_NOT_UTF8)
+        elif any(cells[len(names) :]):
+            fault = f"it has {len(cells)} cells under {len(names)} columns."
+            yield number, InputError(f"{fault} Put quotes around a cell that holds {delimiter!r}.")
+        elif any(cells) and cells != names:
+            yield number, _known(names, cells)
+
+
+def _header(lines: Iterator[str]) -> tuple[int, str, list[str]]:
+    """The first line that names a known column, and the delimiter with which it names the most."""
+    for number, line in zip(range(1, _TITLE_LINES + 1), lines, strict=False):
+        splits = {
+            delimiter: [
+                name.strip() for name in next(csv.reader([line[:10_000]], delimiter=delimiter), [])
+            ]
+            for delimiter in ",;\t|"
+        }
+        known = {key: sum(_column(name) is not None for name in splits[key]) for key in splits}
+        best = max(known, key=lambda delimiter: known[delimiter])
+        if known[best]:
+            return number, best, splits[best]
+    raise InputError(
+        f"no header in its first {_TITLE_LINES} lines. Add a line that names the columns,"
+        " such as: file,keywords"
+    )
+
+
+def _known(names: list[str], values: list[Any]) -> Record:
+    record: dict[str, Any] = {}
+    for name, value in zip(names, values, strict=False):
+        column = _column(name)
+        if column is None or value is None or value == "":
+            continue
+        if column not in record:
+            record[column] = value
+        elif column in ("keywords", "captions") and isinstance(value, str):
+            joint = "\n" if column == "keywords" else " .\n"
+            record[column] = f"{record[column]}{joint}{value}"
+        else:
+            return InputError(f"two of its columns mean {column}. Rename or remove {name!r}.")
+    return record
+
+
+@lru_cache(maxsize=1024)
+def _column(name: str) -> str | None:
+    """Case, spacing and numbers don't count, so `File Name` and `caption_2` are known."""
+    return _COLUMNS.get(re.sub("[^a-z]", "", name.lower()))
+
+
+def _is_undecoded(text: str) -> bool:
+    return not text.isascii() and _UNDECODED.search(text) is not None

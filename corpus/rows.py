@@ -1,0 +1,135 @@
+"""The rows of whatever a corpus can be made from: a manifest, a matrix, a folder or a photo."""
+
+import os
+from collections.abc import Iterable, Iterator, Sequence, Sized
+from hashlib import sha256
+from itertools import count, repeat
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ..errors import InputError, UsageError
+from ..vision.formats import read_photo
+from . import cells
+from .manifest import BadRow, Row, absolute, read_manifest, read_matrix
+from .manifest_records import MANIFEST_SUFFIXES, read_records
+from .walk import walk
+
+MATRIX_SUFFIX = ".npy"
+
+
+def read_rows(source: Path) -> Iterator[Row | BadRow]:
+    """`InputError` means that the source as a whole can't be read."""
+    source = absolute(source)
+    if source.is_dir():
+        return map(photo_row, walk(source))
+    if not os.path.lexists(source):
+        raise InputError(f"{source}: no such file or folder. Check the path.")
+    if source.suffix.lower() == MATRIX_SUFFIX:
+        return _matrix_rows(source)
+    if source.suffix.lower() in MANIFEST_SUFFIXES:
+        return read_manifest(source)
+    return iter([photo_row(source)])
+
+
+def count_rows(source: Path) -> int:
+    """About how many rows `read_rows` gives, for a progress bar."""
+    if source.is_dir():
+        return sum(1 for _ in walk(source))
+    if source.suffix.lower() == MATRIX_SUFFIX:
+        return len(read_matrix(source))
+    if source.suffix.lower() not in MANIFEST_SUFFIXES or not source.is_file():
+        return 1
+    with source.open("rb") as file:
+        return sum(block.count(b"\n") for block in iter(lambda: file.read(1 << 20), b""))
+
+
+def array_rows(
+    features: ArrayLike,
+    keywords: Iterable[Sequence[str]] | None,
+    captions: Iterable[str | Sequence[str]] | None,
+    sources: Iterable[str] | None,
+) -> tuple[int, Iterator[Row | BadRow]]:
+    """How many rows a matrix has, and those rows with their words."""
+    try:
+        matrix = np.asarray(features)
+    except ValueError as error:
+        raise UsageError("The features' rows differ in length. Give a matrix.") from error
+    if matrix.ndim != 2 or matrix.dtype.kind not in "fiub" or not matrix.size:
+        raise UsageError(
+            f"The features are {matrix.dtype}, {matrix.shape}. Give a matrix of numbers."
+        )
+    columns = (keywords, captions, sources)
+    if any(isinstance(each, Sized) and len(each) != len(matrix) for each in columns):
+        raise UsageError(
+            f"The features have {len(matrix):,} rows. Give words and sources for each."
+        )
+    given = (repeat(None) if each is None else each for each in columns)
+    return len(matrix), map(_array_row, count(), matrix, *given)
+
+
+def photo_row(path: Path) -> Row | BadRow:
+    """A photo with the words in its file, its sidecar, and `a.txt` or `a.jpg.txt` beside it."""
+    from ..vision.metadata import read_metadata
+    from .companions import read_sidecar
+
+    try:
+        metadata = read_metadata(read_photo(path), read_sidecar(path))
+        captions = _text_file(path)
+    except InputError as error:
+        return BadRow(str(path), f"{path}: {error}")
+    fields = {"title": [metadata.title], "description": [metadata.caption], "captions": captions}
+    text = {name: kept for name in fields if (kept := list(filter(None, fields[name])))}
+    return Row(str(path), str(path), path, keywords=metadata.keywords, text=text)
+
+
+def _array_row(index: int, vector: Any, keywords: Any, captions: Any, source: Any) -> Row | BadRow:
+    row = Row("", f"row {index}", features=vector)
+    try:
+        row.keywords = cells.keywords(keywords)
+        row.text = {} if captions is None else {"captions": cells.texts(captions, "captions")}
+    except InputError as error:
+        return BadRow(row.place, f"{row.place}: {error}")
+    if source is None:
+        source = sha256(vector.tobytes() + ascii([row.keywords, row.text]).encode()).hexdigest()[
+            :24
+        ]
+    row.source = str(source)
+    return row
+
+
+def _text_file(photo: Path) -> list[str]:
+    names = (start + ending for start in (photo.name, photo.stem) for ending in (".txt", ".TXT"))
+    file = next(filter(os.path.isfile, map(photo.with_name, names)), None)
+    if file is None:
+        return []
+    try:
+        with file.open(encoding="utf-8-sig") as opened:
+            return cells.texts([opened.read(cells.MAX_TEXT_LENGTH + 1)], "caption")[0].splitlines()
+    except (OSError, UnicodeError) as error:
+        raise InputError(f"{file.name} can't be read as UTF-8 text. Save it as UTF-8.") from error
+
+
+def _matrix_rows(path: Path) -> Iterator[Row | BadRow]:
+    """Row n of the matrix has the words of row n of the manifest beside it."""
+    matrix = read_matrix(path)
+    beside = (path.with_suffix(suffix) for suffix in MANIFEST_SUFFIXES)
+    manifest = next(filter(Path.is_file, beside), None)
+    if manifest is None:
+        raise InputError(
+            f"{path}: its rows have no words. Put them in {path.stem}.jsonl or {path.stem}.csv"
+            " beside it, one row for each."
+        )
+    rows = sum(1 for _ in read_records(manifest))
+    if rows != len(matrix):
+        raise InputError(
+            f"{path} has {len(matrix):,} rows, and {manifest.name} has {rows:,}."
+            " Give each row of features one row of words."
+        )
+    for index, row in enumerate(read_manifest(manifest)):
+        if isinstance(row, Row):
+            row.features = matrix[index]
+            row.source = row.source if row.path else f"{path}#{index}"
+        yield row
