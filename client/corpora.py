@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from functools import partial
 from itertools import chain, islice
@@ -33,6 +33,10 @@ if TYPE_CHECKING:
 _NAME = re.compile(r"\w[\w .-]{0,63}")
 _FIRST_ROWS = 200
 _PAGE = 1000
+
+
+def _silent(stage: str, done: int, total: int | None) -> None:
+    pass
 
 
 @dataclass(frozen=True, slots=True)
@@ -64,7 +68,7 @@ class Corpora:
         *,
         encoder: str | None = None,
         weights: Mapping[str, float | str] | None = None,
-        progress: Progress | None = None,
+        progress: Progress = _silent,
     ) -> ImportReport:
         """Make a corpus, or add to one, from a manifest, a .npy matrix, a folder or a photo.
 
@@ -72,7 +76,7 @@ class Corpora:
         """
         path = Path(source)
         rows = read_rows(path)
-        total = count_rows(path) if progress else None
+        total = None if progress is _silent else count_rows(path)
         return self._add(name, rows, total, encoder, weights, progress)
 
     def add_features(
@@ -84,7 +88,7 @@ class Corpora:
         captions: Iterable[str | Sequence[str]] | None = None,
         sources: Iterable[str] | None = None,
         encoder: str | None = None,
-        progress: Progress | None = None,
+        progress: Progress = _silent,
     ) -> ImportReport:
         """The same from a matrix, with each row's keywords or captions.
 
@@ -122,18 +126,13 @@ class Corpora:
         self._row(name)
         return sum(self._remove_source(name, os.fspath(source)) for source in sources)
 
-    def wait_until_ready(self, name: str, progress: Progress | None = None) -> None:
+    def wait_until_ready(self, name: str, progress: Progress = _silent) -> None:
         """Have the next version built, if one is due, and wait for it."""
-        tell = progress or (lambda *_: None)
         while self._row(name).needs_build:
-            tell("Building the index", 0, None)
             job = self._client.transact(partial(stored.request_build, name=name))
-            self._finish(name, [job], lambda _: None)
+            self._finish(name, [job], "Building the index", progress)
             answer = self._client.transact(partial(read_jobs, ids=[job]))[job].result or {}
-            parts = answer["value"]
-            self._finish(
-                name, parts, lambda done, n=len(parts): tell("Mapping consistency", done, n)
-            )
+            self._finish(name, answer["value"], "Mapping consistency", progress)
 
     def _add(
         self,
@@ -142,7 +141,7 @@ class Corpora:
         total: int | None,
         encoder: str | None,
         weights: Mapping[str, float | str] | None,
-        progress: Progress | None,
+        progress: Progress,
     ) -> ImportReport:
         _check_name(name)
         chosen, report = field_weights(weights or {}), ImportReport()
@@ -167,7 +166,7 @@ class Corpora:
             kind,
             chosen,
             report,
-            lambda done: progress and progress(stage, done, total),
+            lambda done: progress(stage, done, total),
         ).run(chain(first, good), has_photos)
         if not self._row(name).revision:
             self.remove(name)
@@ -175,11 +174,12 @@ class Corpora:
         self.wait_until_ready(name, progress)
         return report
 
-    def _finish(self, name: str, jobs: Sequence[int], tell: Callable[[int], object]) -> None:
-        for done, result in enumerate(self._client.results(jobs, ordered=True), 1):
+    def _finish(self, name: str, jobs: Sequence[int], stage: str, tell: Progress) -> None:
+        for done, job in enumerate(jobs):
+            tell(stage, done, len(jobs))
+            result = self._client.wait(job)
             if result.status != "done":
                 raise KintagError(f"The corpus {name} couldn't be built: {result.error}")
-            tell(done)
 
     def _remove_source(self, name: str, source: str) -> int:
         transact, path = self._client.transact, absolute(source)

@@ -1,8 +1,9 @@
 """The two ways to find neighbours: exactly, and through the search paper's k-means index."""
 
+import threading
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from math import isqrt
 from typing import Any, Self
 
@@ -103,7 +104,7 @@ class Quantiser:
         return cls(np.asarray(kmeans.centroids), origin.astype(np.float32), np.array([step]))
 
     def sort(self, vectors: NDArray[Any], codes: NDArray[np.uint8]) -> tuple[Ints, Ints]:
-        """Fill `codes` list by list. Returns the vector of each code, and where each list starts."""
+        """Fill `codes` list by list. Returns each code's vector, and where each list starts."""
         lists = np.empty(len(vectors), np.int16)
         for block in blocks(*vectors.shape):
             nearest = faiss.knn(vectors[block].astype(np.float32), self.centroids, 1)[1]
@@ -141,11 +142,10 @@ class ClusterIndex:
         # A query far from all entries, such as a text's vector among photos, fits no bytes.
         fits = ((scaled >= 0) & (scaled <= 255)).all(axis=1)
         scaled[fits] = np.rint(scaled[fits])
-        scanners = {fit: _Scanner(self.codes, fit) for fit in set(fits.tolist())}
         for query, lists in enumerate(self._probes(queries, max(self.candidates, count))):
             starts = self.starts[lists]
             sizes = self.starts[lists + 1] - starts
-            distances = scanners[fits[query]].distances(scaled[query], starts, sizes)
+            distances = self._scan(scaled[query], bool(fits[query]), starts, sizes)
             places = smallest(distances, count)
             ends = sizes.cumsum()
             shifts = (starts + sizes - ends)[ends.searchsorted(places, "right")]
@@ -153,6 +153,18 @@ class ClusterIndex:
             found.distances[query, : len(places)] = distances[places]
         found.distances[:] *= self.quantiser.step**2
         return found
+
+    def _scan(self, query: Floats, whole_numbers: bool, starts: Ints, sizes: Ints) -> Floats:
+        """The distances to the codes of some lists, one list after another."""
+        scanner, _ = _scanner(len(query), whole_numbers, threading.get_ident())
+        scanner.set_query(faiss.swig_ptr(query))
+        distances = np.empty(sizes.sum(), np.float32)
+        done = 0
+        for start, size in zip(starts.tolist(), sizes.tolist(), strict=True):
+            codes, into = faiss.swig_ptr(self.codes[start:]), faiss.swig_ptr(distances[done:])
+            scanner.distances_to_codes(size, codes, into)
+            done += size
+        return distances
 
     def _probes(self, queries: Floats, candidates: int) -> Iterator[Ints]:
         """Each query's nearest lists, as many as hold `candidates` entries."""
@@ -164,31 +176,15 @@ class ClusterIndex:
             yield from (lists[:number] for lists, number in zip(nearest, needed, strict=True))
 
 
-class _Scanner:
-    """FAISS's distance kernels, run on mapped codes that FAISS doesn't own and so never copies."""
+@cache
+def _scanner(dimensions: int, whole_numbers: bool, thread: int) -> Any:
+    """FAISS's distance kernel for bytes, which runs on mapped codes without copying them.
 
-    def __init__(self, codes: NDArray[np.uint8], whole_numbers: bool) -> None:
-        dimensions = codes.shape[1]
-        kinds = faiss.ScalarQuantizer
-        self._codes = codes
-        self._quantiser = kinds(
-            dimensions, kinds.QT_8bit_direct if whole_numbers else kinds.QT_8bit
-        )
-        # FAISS decodes to the middle of a step. With this range, each byte stands for itself.
-        bounds = np.repeat(np.array([-0.5, 255], np.float32), dimensions)
-        faiss.copy_array_to_vector(bounds, self._quantiser.trained)
-        self._scanner = self._quantiser.select_InvertedListScanner(
-            faiss.METRIC_L2, None, False, None
-        )
-        self._scanner.thisown = True
-
-    def distances(self, query: Floats, starts: Ints, sizes: Ints) -> Floats:
-        """To the codes of some lists, one list after another."""
-        distances = np.empty(sizes.sum(), np.float32)
-        self._scanner.set_query(faiss.swig_ptr(query))
-        done = 0
-        for start, size in zip(starts.tolist(), sizes.tolist(), strict=True):
-            codes, into = faiss.swig_ptr(self._codes[start:]), faiss.swig_ptr(distances[done:])
-            self._scanner.distances_to_codes(size, codes, into)
-            done += size
-        return distances
+    It holds one query, and Python can't free it, so each thread keeps its own.
+    """
+    kinds = faiss.ScalarQuantizer
+    quantiser = kinds(dimensions, kinds.QT_8bit_direct if whole_numbers else kinds.QT_8bit)
+    # FAISS decodes to the middle of a step. With this range, each byte stands for itself.
+    bounds = np.repeat(np.array([-0.5, 255], np.float32), dimensions)
+    faiss.copy_array_to_vector(bounds, quantiser.trained)
+    return quantiser.select_InvertedListScanner(faiss.METRIC_L2, None, False, None), quantiser

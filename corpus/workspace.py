@@ -3,6 +3,7 @@
 import io
 import os
 import tempfile
+from functools import partial
 from pathlib import Path
 from typing import IO, Any
 
@@ -41,10 +42,8 @@ class Workspace:
     def append(self, name: str, data: bytes | NDArray[Any]) -> None:
         """Add to a spool, which is an array whose length isn't known beforehand."""
         if name not in self._spools:
-            on_disk = self.folder is not None
-            self._spools[name] = (
-                tempfile.TemporaryFile(dir=self.folder) if on_disk else io.BytesIO()
-            )
+            make = partial(tempfile.TemporaryFile, dir=self.folder) if self.folder else io.BytesIO
+            self._spools[name] = make()
         self._spools[name].write(data if isinstance(data, bytes) else data.tobytes())
 
     def spooled(self, name: str, dtype: DTypeLike) -> NDArray[Any]:

@@ -20,7 +20,7 @@ def fields(*values: bytes | None) -> bytes:
 
 
 def copy_rows(connection: Connection, target: str, parts: Iterable[bytes]) -> None:
-    """Add rows to "table (columns)". Each row is its number of columns in two bytes, then fields."""
+    """Add rows to "table (columns)". A row is its number of columns in two bytes, then fields."""
     stream = io.BytesIO(b"".join([_HEADER, *parts, _TRAILER]))
     cursor: Any = connection.connection.cursor()
     try:

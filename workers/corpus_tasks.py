@@ -1,4 +1,4 @@
-"""The tasks that make a corpus: encoding its photos, building a version, mapping its consistency."""
+"""The tasks that make a corpus: encoding its photos, building a version, and its map."""
 
 from collections.abc import Sequence, Set
 from functools import partial
