@@ -2,10 +2,11 @@
 
 import sys
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import chain
 from pathlib import Path
+from typing import TypeVar
 
 import click
 
@@ -17,21 +18,37 @@ from ..settings import Settings
 from . import output
 from .services import connected
 
+Command = TypeVar("Command", bound=Callable[..., object])
+
+
+def request_options(command: Command) -> Command:
+    """The options that shape a request, but for its method."""
+    options = [
+        click.option(
+            "--corpus", multiple=True, metavar="NAME", help="Tag from this corpus. Repeatable."
+        ),
+        click.option(
+            "--words",
+            type=click.Path(exists=True, dir_okay=False, path_type=Path),
+            help="A file of words, one a line, that replaces the vocabulary.",
+        ),
+        click.option("--top", type=int, metavar="M", help="The M best words, with no threshold."),
+        click.option(
+            "--set", "changes", multiple=True, metavar="KEY=VALUE", help="Change a setting."
+        ),
+    ]
+    for option in reversed(options):
+        command = option(command)
+    return command
+
 
 @click.command()
 @click.argument(
     "sources", metavar="SOURCE...", nargs=-1, required=True, type=click.Path(path_type=Path)
 )
 @output.json_option
-@click.option("--corpus", multiple=True, metavar="NAME", help="Tag from this corpus. Repeatable.")
 @click.option("--method", default="kin", metavar="NAME", help="The method (kin).")
-@click.option(
-    "--words",
-    type=click.Path(exists=True, dir_okay=False, path_type=Path),
-    help="A file of words, one a line, that replaces the vocabulary.",
-)
-@click.option("--top", type=int, metavar="M", help="Give the M best words, with no threshold.")
-@click.option("--set", "changes", multiple=True, metavar="KEY=VALUE", help="Change a setting.")
+@request_options
 @click.option("--no-wait", is_flag=True, help="Queue the jobs, print their ids and return.")
 @click.option("--server", metavar="URL", help="Encode here, and have this service do the rest.")
 @click.option("--token", help="The service's token, if not KINTAG_TOKEN.")
@@ -52,7 +69,7 @@ def tag(
     A SOURCE is a photo, a folder, a .npy matrix of features, a saved .html page, or a manifest in
     JSON Lines or CSV.
     """
-    request = Request(method, corpus, _read_words(words), top, _read_changes(changes))
+    request = Request(method, corpus, read_words(words), top, read_changes(changes))
     check_request(request)
     items = chain(*[read_source(source, request) for source in sources])
     if server is not None:
@@ -89,7 +106,7 @@ def _submit_only(items: Iterable[Item], request: Request, as_json: bool) -> Coun
 
 def _submit_and_show(items: Iterable[Item], request: Request, as_json: bool) -> Counter[str]:
     with connected() as client:
-        ids = client.submit_many(_with_model(client, items, request), request)
+        ids = client.submit_many(with_model(client, items, request), request)
         if len(ids) > MOST_INTERACTIVE and client.bulk_limits().paused:
             output.note("Bulk work is paused, so these jobs wait. Run kintag resume.")
         try:
@@ -100,7 +117,7 @@ def _submit_and_show(items: Iterable[Item], request: Request, as_json: bool) -> 
             raise
 
 
-def _with_model(client: Client, items: Iterable[Item], request: Request) -> Iterator[Item]:
+def with_model(client: Client, items: Iterable[Item], request: Request) -> Iterator[Item]:
     """Fetch the model before the first job that needs it, here where its progress can be seen."""
     looked = False
     for item in items:
@@ -128,7 +145,7 @@ def _show(results: Iterable[Result], total: int | None, as_json: bool) -> Counte
     return statuses
 
 
-def _read_words(file: Path | None) -> list[str] | None:
+def read_words(file: Path | None) -> list[str] | None:
     if file is None:
         return None
     try:
@@ -140,7 +157,7 @@ def _read_words(file: Path | None) -> list[str] | None:
     return list(dict.fromkeys(line.strip() for line in lines if line.strip()))
 
 
-def _read_changes(changes: Sequence[str]) -> dict[str, str]:
+def read_changes(changes: Sequence[str]) -> dict[str, str]:
     for change in changes:
         if "=" not in change:
             raise UsageError(f"--set {change}: there is no value. Write it as KEY=VALUE.")

@@ -12,7 +12,6 @@ from ..errors import NotFoundError
 from ..models.events import read_events
 from ..models.job_tables import State
 from ..models.jobs import list_jobs, read_jobs
-from ..models.words import user_words
 from .records import Event, JobDetails, Result
 
 EVENT_PAGE = 1024
@@ -66,7 +65,7 @@ def no_such_job(job: int) -> NotFoundError:
 
 def word_filter(connection: Connection) -> Callable[[str], bool]:
     """Tells whether a word may be shown."""
-    denied = {fold(word) for word in user_words(connection)[1]}
+    denied = set[str]()
     return cache(lambda word: not denied or fold(word) not in denied)
 
 

@@ -35,7 +35,7 @@ class Request:
             "corpora": list(self.corpora),
             "words": None if self.words is None else list(self.words),
             "top": self.top,
-            "settings": dict(self.settings),
+            "settings": {key: str(value) for key, value in self.settings.items()},
         }
 
     @classmethod

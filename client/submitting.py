@@ -8,13 +8,15 @@ import socket
 import time
 import uuid
 from collections.abc import Iterable, Iterator, Sequence
-from functools import cache
+from functools import cache, partial
 from typing import TYPE_CHECKING, Any
 
 from sqlalchemy import Connection
 
-from ..annotation.settings import parse_settings
+from ..annotation.settings import needs, parse_settings
 from ..errors import LimitError, UsageError
+from ..models.corpora import get_corpus
+from ..models.corpora_tables import STARTER
 from ..models.job_tables import Queue
 from ..models.jobs import read_jobs
 from ..models.leases import worker_hosts
@@ -42,7 +44,7 @@ def submit(
     queue: Queue | None,
     upload: bool | None,
 ) -> list[int]:
-    """Each page is committed on its own, so workers start while the rest is being read."""
+    """Check the call, and queue a `tag` job for each input."""
     if queue not in (None, "interactive", "bulk"):
         raise UsageError(f"There is no queue {queue!r}. Use interactive or bulk.")
     if isinstance(inputs, str | bytes):
@@ -50,10 +52,21 @@ def submit(
     check_request(request)
     uses_model(client, request)
     body = request.body()
+    return submit_jobs(client, "tag", new_jobs(client, inputs, body, upload), queue, body)
+
+
+def submit_jobs(
+    client: Client,
+    task: str,
+    jobs: Iterable[NewJob],
+    queue: Queue | None,
+    body: dict[str, Any] | None = None,
+) -> list[int]:
+    """Each page is committed on its own, so workers start while the rest is being read."""
     ids: list[int] = []
-    for page, is_last in _pages(_new_jobs(client, inputs, body, upload)):
+    for page, is_last in _pages(jobs):
         queue = queue or ("interactive" if is_last and len(page) <= MOST_INTERACTIVE else "bulk")
-        ids += _insert(client, page, queue, body)
+        ids += _insert(client, task, page, queue, body)
     return ids
 
 
@@ -71,7 +84,10 @@ def check_request(request: Request) -> None:
 
 
 def uses_model(client: Client, request: Request) -> bool:
-    raise NotImplementedError
+    """Whether the request's photos go through SigLIP. Raises `NotFoundError` for a corpus."""
+    names = [name for name in request.corpora if name != STARTER]
+    found = [client.transact(partial(get_corpus, name=name)).encoder for name in names]
+    return "vector" in needs(request.method) and set(found) <= {"siglip2"}
 
 
 def workers_are_local(client: Client) -> bool:
@@ -87,9 +103,13 @@ def upload_time(name: str) -> float:
     return float(stamp) if stamp.isdecimal() else float("inf")
 
 
-def _new_jobs(
-    client: Client, inputs: Iterable[Input], body: dict[str, Any], upload: bool | None
+def new_jobs(
+    client: Client,
+    inputs: Iterable[Input],
+    body: dict[str, Any] | None = None,
+    upload: bool | None = None,
 ) -> Iterator[NewJob]:
+    """A job for each input, with its file uploaded if the workers can't open it."""
     must_upload = cache(lambda: not workers_are_local(client) if upload is None else upload)
     asked = hashlib.sha256(json.dumps(body, sort_keys=True).encode()).digest()
     for place, given in enumerate(inputs):
@@ -116,7 +136,7 @@ def _pages(jobs: Iterable[NewJob]) -> Iterator[tuple[list[NewJob], bool]]:
 
 
 def _insert(
-    client: Client, page: Sequence[NewJob], queue: Queue, body: dict[str, Any]
+    client: Client, task: str, page: Sequence[NewJob], queue: Queue, body: dict[str, Any] | None
 ) -> list[int]:
     # Reserved in a transaction of their own, so that a crash can't hand them out again.
     reserved = client.transact(lambda connection: reserve_ids(connection, len(page)))
@@ -125,7 +145,7 @@ def _insert(
     def insert(connection: Connection) -> None:
         # Postgres may have committed the last try, and gone away before it could say so.
         if not ids or len(read_jobs(connection, ids)) < len(set(ids)):
-            ids[:] = insert_jobs(connection, "tag", page, reserved, queue, body)
+            ids[:] = insert_jobs(connection, task, page, reserved, queue, body)
 
     client.transact(insert)
     return ids

@@ -3,9 +3,10 @@
 import os
 import shutil
 import uuid
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import IO, Any
 
 from filelock import FileLock
 from fsspec.core import url_to_fs
@@ -51,6 +52,14 @@ class Store:
         with _explained(name):
             return self._files.cat_file(self._path(name))
 
+    @contextmanager
+    def open(self, name: str) -> Iterator[IO[bytes]]:
+        """A file to read in parts."""
+        with _explained(name):
+            file: Any = self._files.open(self._path(name), "rb")
+        with file:
+            yield file
+
     def local(self, name: str) -> Path:
         """A path at which to map the file. A remote one is fetched once a machine."""
         path = Path(self._path(name)) if self._is_local else self._copies / name
@@ -71,6 +80,13 @@ class Store:
             return [f"{folder}/{path.rstrip('/').rpartition('/')[2]}" for path in paths]
         return []
 
+    def all_names(self) -> list[str]:
+        """The name of every whole file, at any depth."""
+        root = self._path("")
+        with _explained("the list of files"):
+            paths = self._files.find(root)
+        return [path.removeprefix(root) for path in paths if not path.endswith(".partial")]
+
     def delete(self, name: str) -> None:
         """Remove a file or a whole folder, if it is there."""
         with _explained(name), suppress(FileNotFoundError):
@@ -84,6 +100,12 @@ class Store:
             shutil.rmtree(copy, ignore_errors=True)
         else:
             copy.unlink(missing_ok=True)
+
+    def keep_copies(self, folder: str, names: Collection[str]) -> None:
+        """Drop this machine's copies directly in a folder, but for the named ones."""
+        for copy in (self._copies / folder).glob("*"):
+            if (name := f"{folder}/{copy.name}") not in names:
+                self.drop_copy(name)
 
     def _path(self, name: str) -> str:
         return f"{self._root.rstrip('/')}/{name}"

@@ -83,11 +83,26 @@ def claim(connection: Connection, holder: Claim) -> list[Job]:
 
 
 def finish(
-    connection: Connection, holder: Claim, results: Mapping[int, Mapping[str, Any]]
+    connection: Connection,
+    holder: Claim,
+    results: Mapping[int, Mapping[str, Any]],
+    delays: Mapping[int, float],
 ) -> list[int]:
-    """Store results by job id, and return the jobs whose claim held. Record their events next."""
+    """Store results by job id, and return the jobs whose claim held. Record their events next.
+
+    The jobs in `delays` are queued again instead, with no attempt counted.
+    """
     if _let_go(connection, holder) is None:
         return []
+    if delays:
+        connection.execute(
+            text("""
+                UPDATE jobs SET state = 'queued', chunk = NULL, attempts = attempts - 1,
+                    due = now() + :delay * interval '1 second'
+                WHERE id = :id AND chunk = :chunk
+            """),
+            [{"id": job, "delay": delay, "chunk": holder.chunk} for job, delay in delays.items()],
+        )
     # As lines of one text: Postgres' JSON functions would refuse a NUL inside a result.
     stored = connection.scalar(
         text("""

@@ -1,7 +1,6 @@
 """Putting jobs into the queue, inside the caller's transaction."""
 
 import hashlib
-import io
 import json
 import struct
 from collections.abc import Mapping, Sequence
@@ -9,12 +8,11 @@ from dataclasses import dataclass
 from datetime import timedelta
 from typing import Any
 
-import psycopg2
 from sqlalchemy import Connection, func, insert, select, text
 
 from ..errors import ConflictError
 from .base import to_bytes, to_text
-from .database import unavailable
+from .copying import copy_rows, fields
 from .job_tables import Queue, jobs
 from .notifications import WORK, notify
 
@@ -23,14 +21,11 @@ PHOTO_CHUNK = 8
 FEATURE_CHUNK = 256
 """The same, for jobs that bring their vector."""
 
-_COPY = (
-    "COPY jobs (id, chunk_size, task, queue, request, source, path, data, upload, arguments, key,"
-    " fingerprint) FROM STDIN (FORMAT binary)"
+_COLUMNS = (
+    "jobs (id, chunk_size, task, queue, request, source, path, data, upload, arguments, key,"
+    " fingerprint)"
 )
-_COPY_HEADER = b"PGCOPY\n\xff\r\n\0" + bytes(8)
-_COPY_TRAILER = b"\xff\xff"
 _ROW_START = struct.Struct("!hiqih")
-_NULL = b"\xff\xff\xff\xff"
 
 
 @dataclass(slots=True)
@@ -98,7 +93,7 @@ def insert_jobs(
             fresh.append((reserved, job))
     if fresh:
         request_id = None if request is None else _store_request(connection, request)
-        _copy(connection, fresh, _fields(task.encode(), queue.encode(), request_id))
+        _copy(connection, fresh, fields(task.encode(), queue.encode(), request_id))
         notify(connection, WORK)
     return given
 
@@ -114,6 +109,7 @@ def enqueue_once(
     """Have a housekeeping job start after this transaction, within about `delay` seconds.
 
     A waiting job of the same task and arguments serves instead, and two such never run at once.
+    A negative delay puts it ahead of the jobs that have waited less long.
     """
     topic = f"{task} {json.dumps(arguments, sort_keys=True)}"
     due = func.now() + timedelta(seconds=delay)
@@ -158,15 +154,10 @@ def _store_request(connection: Connection, request: Mapping[str, Any]) -> bytes:
     return digest
 
 
-def _fields(*values: bytes | None) -> bytes:
-    return b"".join([_NULL if each is None else len(each).to_bytes(4) + each for each in values])
-
-
 def _copy(connection: Connection, rows: Sequence[tuple[int, NewJob]], shared: bytes) -> None:
-    """Binary COPY, which spares both sides the quoting of vectors and photos."""
-    parts = [_COPY_HEADER]
+    parts: list[bytes] = []
     for id_, job in rows:
-        own = _fields(
+        own = fields(
             to_bytes(job.source),
             None if job.path is None else to_bytes(job.path),
             job.data,
@@ -176,10 +167,4 @@ def _copy(connection: Connection, rows: Sequence[tuple[int, NewJob]], shared: by
             job.fingerprint,
         )
         parts += (_ROW_START.pack(12, 8, id_, 2, job.chunk_size), shared, own)
-    parts.append(_COPY_TRAILER)
-    cursor: Any = connection.connection.cursor()
-    try:
-        cursor.copy_expert(_COPY, io.BytesIO(b"".join(parts)), size=1 << 20)
-    except psycopg2.Error as error:
-        connection.invalidate()
-        raise unavailable(error) or error from None
+    copy_rows(connection, _COLUMNS, parts)

@@ -159,8 +159,9 @@ def oldest_waiting(connection: Connection) -> dict[str, float]:
     rows = connection.execute(
         text(f"""
             SELECT queue, extract(epoch FROM now() - (
-                SELECT min(due) FROM jobs
-                WHERE jobs.queue = queues.queue AND state = 'queued' AND chunk IS NULL))
+                SELECT greatest(due, submitted) FROM jobs
+                WHERE jobs.queue = queues.queue AND state = 'queued' AND chunk IS NULL
+                ORDER BY due, id LIMIT 1))
             FROM unnest(ARRAY{list(QUEUES)}) AS queues (queue)
         """)
     )

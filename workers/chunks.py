@@ -83,8 +83,9 @@ def _commit(
     outcomes: dict[int, Outcome],
     connection: Connection,
 ) -> set[int]:
-    results = {job: outcome.stored() for job, outcome in outcomes.items()}
-    held = set(claims.finish(connection, holder, results))
+    delays = {job: each.postpone for job, each in outcomes.items() if each.postpone is not None}
+    results = {job: each.stored() for job, each in outcomes.items() if job not in delays}
+    held = set(claims.finish(connection, holder, results, delays))
     if held:
         for write in context.writes:
             write(connection, held)

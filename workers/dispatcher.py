@@ -2,12 +2,13 @@
 
 import time
 
+from celery import Celery
 from kombu import Producer
 
 from ..client import Client
 from ..client.broker import publish_for_ever
 from ..models.notifications import WORK, Listener
-from ..models.window import fill_window, overdue_chunks
+from ..models.window import Chunk, fill_window, overdue_chunks
 from ..settings import Settings
 from .app import create_app, qualified
 
@@ -29,13 +30,17 @@ def dispatch(settings: Settings) -> None:
                 looked = time.monotonic()
                 chunks += client.transact(overdue_chunks)
             for chunk in chunks:
-                app.send_task(
-                    qualified(chunk.task),
-                    kwargs={"chunk": chunk.id, "queue": chunk.queue, "jobs": chunk.size},
-                    queue=qualified(chunk.queue),
-                    producer=producer,
-                    retry=False,
-                    ignore_result=True,
-                )
+                publish_chunk(app, producer, chunk)
 
     publish_for_ever(settings, publish)
+
+
+def publish_chunk(app: Celery, producer: Producer, chunk: Chunk) -> None:
+    app.send_task(
+        qualified(chunk.task),
+        kwargs={"chunk": chunk.id, "queue": chunk.queue, "jobs": chunk.size},
+        queue=qualified(chunk.queue),
+        producer=producer,
+        retry=False,
+        ignore_result=True,
+    )

@@ -32,6 +32,8 @@ class Outcome:
     method: str | None = None
     version: str | None = None
     """Of the corpora that gave the annotation."""
+    postpone: float | None = None
+    """Instead of ending, the job runs again in this many seconds, with no attempt counted."""
 
     def stored(self) -> dict[str, Any]:
         """The job's result, as its row holds it."""
