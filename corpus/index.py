@@ -53,7 +53,7 @@ class ExactIndex:
 
     @cached_property
     def _centre_and_lengths(self) -> tuple[Floats, Floats]:
-        centre = self.matrix[:1000].mean(axis=0)
+        centre = np.median(self.matrix[:256], axis=0)
         lengths = np.empty(len(self.matrix), np.float32)
         for block in blocks(*self.matrix.shape):
             lengths[block] = np.square(self.matrix[block] - centre).sum(axis=1)

@@ -1,0 +1,73 @@
+import unicodedata
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from kintag.corpus.phrases import frequent_phrases
+from kintag.corpus.text import field_weights, terms, weighted_phrases, weighted_terms
+from kintag.corpus.words import fold, normalise
+from kintag.errors import UsageError
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("Two children are running with the dogs.", ["child", "run", "dog"]),
+        ("Leaves under blue skies, seen through glasses", ["leaf", "blue", "sky", "glasses"]),
+        ("The dog's T-shirt doesn’t fit", ["dog", "t-shirt", "fit"]),
+        ("A photo of IMG_1234.JPG, DSC01234 and P1010001: untitled images", []),
+        ("<b>Boats</b> &amp; sails at https://example.org/harbour", ["boat", "sail"]),
+        ("Ein Hund in München", ["hund", "münchen"]),
+        ("猫在沙发上睡觉", ["猫", "沙发", "睡觉"]),
+        ("夜景と猫", ["夜景", "猫"]),
+        ("แมวนอนบนโซฟา", ["แมว", "นอน", "โซฟา"]),
+        ("बिल्ली और कुत्ता", ["बिल्ली", "कुत्ता"]),
+        ("Кошка на диване", ["кошка", "диване"]),
+    ],
+)
+def test_free_text_gives_real_words_in_any_script(text, expected):
+    assert terms(text) == expected
+
+
+@pytest.mark.parametrize("word", ["Niggers", "FAGGOT", "retarded", "Asian", "muslim", "black"])
+def test_slurs_and_guesses_at_identity_become_no_term_or_phrase(word):
+    fields = {"captions": f"A {word} man rides bikes"}
+    assert list(weighted_terms(fields)) == ["man", "ride", "bike"]
+    assert not any(word.lower() in phrase for phrase in weighted_phrases(fields))
+
+
+def test_a_colour_stays_where_it_describes_no_person():
+    assert terms("a black dog") == ["black", "dog"]
+
+
+def test_title_category_and_comment_weigh_three_two_and_one():
+    fields = {"title": "Tiger", "category": "animals", "comment": ["a tiger, an animal", "zoo"]}
+    assert weighted_terms(fields) == {"tiger": 4, "animal": 3, "zoo": 1}
+    changed = field_weights({"title": "1", "comment": 0})
+    assert weighted_terms(fields, changed) == {"tiger": 1, "animal": 2}
+
+
+@pytest.mark.parametrize("changes", [{"tittle": 1}, {"title": "x"}, {"title": "nan"}])
+def test_a_wrong_weight_is_refused(changes):
+    with pytest.raises(UsageError, match="title"):
+        field_weights(changes)
+
+
+def test_a_frequent_phrase_stands_for_its_parts_and_spans_no_stop_word():
+    captions = [f"{word} over the Golden Gate Bridge" for word in ("Fog", "Fog", "Fog", "Gulls")]
+    entries = [weighted_phrases({"title": text}) for text in [*captions, "rare words"]]
+    assert frequent_phrases(entries) == {"golden gate bridge"}
+
+
+def test_both_unicode_forms_and_any_case_are_one_word():
+    decomposed = unicodedata.normalize("NFD", " München ")
+    assert normalise(decomposed) == "München"
+    assert fold(decomposed) == fold("MÜNCHEN")
+
+
+@settings(max_examples=200, derandomize=True, deadline=None)
+@given(st.text(st.characters(exclude_categories=()), max_size=40))
+def test_any_text_gives_terms_that_can_be_stored(text):
+    for term in terms(text):
+        assert term.encode() and term == term.strip()
