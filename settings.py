@@ -55,14 +55,16 @@ class Settings:
             stored = tomllib.loads(file.read_text("utf-8-sig")) if file.is_file() else {}
         except ValueError as error:
             raise UsageError(f"{file}: not valid TOML ({error}).") from error
-        values: dict[str, Any] = {}
+        if "home" in stored:
+            raise UsageError(f"{file}: the home can't be set from inside it. Set KINTAG_HOME.")
+        values: dict[str, Any] = {"home": home.resolve()}
         for name, given in (
             stored | {key: text for key, text in variables.items() if text}
         ).items():
             if name not in kinds:
                 raise UsageError(f"{file}: unknown setting {name!r}. Use {', '.join(kinds)}.")
             try:
-                value = kinds[name](given)
+                value = kinds[name](str(given))
             except (TypeError, ValueError) as error:
                 raise UsageError(f"The setting {name} can't be {given!r}.") from error
             values[name] = value.expanduser().resolve() if isinstance(value, Path) else value

@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING
 import click
 
 from ..embedded import flower as monitor
-from ..embedded.foreground import check_port, everything, until_stopped
+from ..embedded.foreground import check_port, check_worker, everything, until_stopped
 from ..embedded.services import in_background, services
 from ..settings import Settings
 
@@ -53,8 +53,12 @@ def serve() -> None:
 
 
 @click.command()
-def worker() -> None:
+@click.option("--check", is_flag=True, help="Only check that a worker is alive on this machine.")
+def worker(check: bool) -> None:
     """Run one worker on the configured database and broker, until stopped."""
+    if check:
+        check_worker(Settings.load())
+        return
     from ..workers.__main__ import main
 
     with until_stopped(), services(workers=False):

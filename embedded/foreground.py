@@ -14,7 +14,7 @@ from ..errors import KintagError, ServiceError
 from ..settings import Settings
 from . import flower
 from .lease import Lease, try_lock
-from .services import has_workers, hold_worker, in_background, migrate, python_service, servers
+from .services import hold_worker, in_background, migrate, python_service, servers, worker_hosts
 
 _RETRY_SECONDS = 10
 
@@ -43,7 +43,7 @@ def everything(settings: Settings) -> Iterator[Settings]:
                 "flower", flower.__name__, replace(settings, host=flower.LOOPBACK)
             )
             lease.hold(monitor)
-            lease.wait_for(worker, partial(has_workers, settings))
+            lease.wait_for(worker, lambda: socket.gethostname() in worker_hosts(settings))
             lease.wait_for(monitor, partial(flower.is_ready, settings))
             with _while_held(lease, settings), in_background(partial(_watch, settings)):
                 yield settings
@@ -58,6 +58,12 @@ def check_port(settings: Settings) -> None:
             f"Port {settings.port} of {settings.host} can't be used ({error.strerror})."
             " Stop the program that has it, or set KINTAG_PORT."
         ) from error
+
+
+def check_worker(settings: Settings) -> None:
+    """The health check of a worker's container."""
+    if socket.gethostname() not in worker_hosts(settings):
+        raise ServiceError("No worker is alive on this machine. Run kintag worker.")
 
 
 @contextmanager

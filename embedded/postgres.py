@@ -54,11 +54,16 @@ def service(settings: Settings) -> Service:
     )
 
 
+def address(settings: Settings) -> str:
+    """The database's URL, as Postgres's own clients take it."""
+    return settings.database.replace("+psycopg2", "", 1)
+
+
 def is_ready(settings: Settings) -> bool:
     import psycopg2
 
     try:
-        psycopg2.connect(settings.database.replace("+psycopg2", "", 1)).close()
+        psycopg2.connect(address(settings)).close()
     except psycopg2.OperationalError:
         return False
     return True

@@ -1,17 +1,23 @@
 """Uses the running services, or starts them for as long as they are needed."""
 
+from __future__ import annotations
+
 import hashlib
 import os
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
 from functools import partial
+from typing import TYPE_CHECKING
 
 from ..errors import KintagError, ServiceError
 from ..settings import Settings
 from . import postgres, valkey
 from .lease import Lease, python_module
 from .process import Service
+
+if TYPE_CHECKING:
+    from sqlalchemy import Engine
 
 _STANDBY_SECONDS = 2
 
@@ -23,7 +29,7 @@ def services(settings: Settings | None = None, *, workers: bool = True) -> Itera
     with servers(settings) as lease, ExitStack() as stack:
         migrate(settings)
         if workers:
-            if worker_service(settings).name in lease.running or not has_workers(settings):
+            if worker_service(settings).name in lease.running or not worker_hosts(settings):
                 hold_worker(lease, settings)
             else:
                 stack.enter_context(in_background(partial(_stand_by, lease, settings)))
@@ -44,22 +50,31 @@ def servers(settings: Settings) -> Iterator[Lease]:
         yield lease
 
 
-def migrate(settings: Settings) -> None:
-    from ..migrations import upgrade
+@contextmanager
+def database(settings: Settings) -> Iterator[Engine]:
+    """An engine, whatever the state of the tables."""
     from ..models.database import connect
 
     engine = connect(settings)
     try:
-        upgrade(engine)
+        yield engine
     finally:
         engine.dispose()
 
 
-def has_workers(settings: Settings) -> bool:
-    from ..client import Client
+def migrate(settings: Settings) -> None:
+    from ..migrations import upgrade
 
-    with Client(settings) as client:
-        return client.status().workers > 0
+    with database(settings) as engine:
+        upgrade(engine)
+
+
+def worker_hosts(settings: Settings) -> list[str]:
+    """The machine of each live worker."""
+    from ..models import leases
+
+    with database(settings) as engine, engine.connect() as connection:
+        return leases.worker_hosts(connection)
 
 
 def hold_worker(lease: Lease, settings: Settings) -> Service:
@@ -101,7 +116,7 @@ def _stand_by(lease: Lease, settings: Settings, stop: threading.Event) -> None:
     """Start a worker if all those of others go away."""
     while not stop.wait(_STANDBY_SECONDS):
         with suppress(KintagError):
-            if not has_workers(settings):
+            if not worker_hosts(settings):
                 hold_worker(lease, settings)
                 return
 

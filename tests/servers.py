@@ -99,7 +99,8 @@ class Postgres(Server):
         folder.mkdir(parents=True, exist_ok=True)
         self.port = free_port()
         embedded = postgres.service(Settings(home=folder, cache=Settings.load().cache, cores=16))
-        options = ["--listen_addresses=127.0.0.1", f"--port={self.port}"]
+        # Tests kill processes, never the machine, so nothing has to reach the disk.
+        options = ["--listen_addresses=127.0.0.1", f"--port={self.port}", "--fsync=off"]
         super().__init__(replace(embedded, command=[*embedded.command, *options]), folder)
         self._has_template = False
         self._password = secrets.token_hex(8)
@@ -165,9 +166,9 @@ class RabbitMQ(Server):
         program = conda_program("rabbitmq-server")
         self.port, mapper_port = free_port(), free_port()
         password = secrets.token_hex(8)
-        self._hosts = [f"test{number}" for number in range(60)]
-        self._unused = iter(self._hosts)
-        self.url = f"amqp://kintag:{password}@127.0.0.1:{self.port}/{next(self._unused)}"
+        self._hosts = [f"test{number}" for number in range(16)]
+        self._unused = list(self._hosts)
+        self.url = f"amqp://kintag:{password}@127.0.0.1:{self.port}/{self._unused.pop()}"
         self._data = folder / "data"
         environment = {
             "PATH": f"{program.parent}:{os.defpath}",
@@ -206,7 +207,10 @@ class RabbitMQ(Server):
 
     def virtual_host(self):
         """Move `url` on to queues that no test has used."""
-        self.url = f"{self.url.rpartition('/')[0]}/{next(self._unused)}"
+        if not self._unused:
+            self.empty()
+            self._unused = list(self._hosts)
+        self.url = f"{self.url.rpartition('/')[0]}/{self._unused.pop()}"
         return self
 
     def start(self):
@@ -228,6 +232,44 @@ class RabbitMQ(Server):
         self.kill()
         shutil.rmtree(self._data)
         self.start()
+
+
+class SeaweedFS(Server):
+    """An S3 service. `environment` gives a client its address and keys, and no other source."""
+
+    def __init__(self, folder):
+        self.port, key, secret = free_port(), secrets.token_hex(8), secrets.token_hex(16)
+        keys = {"AWS_ACCESS_KEY_ID": key, "AWS_SECRET_ACCESS_KEY": secret}
+        self.environment = keys | {
+            "AWS_ENDPOINT_URL": f"http://127.0.0.1:{self.port}",
+            "AWS_DEFAULT_REGION": "us-east-1",
+            "AWS_EC2_METADATA_DISABLED": "true",
+            "AWS_CONFIG_FILE": os.devnull,
+            "AWS_SHARED_CREDENTIALS_FILE": os.devnull,
+        }
+        options = {
+            "dir": folder,
+            "ip": "127.0.0.1",
+            "ip.bind": "127.0.0.1",
+            "master.telemetry": "false",
+            "master.volumeSizeLimitMB": 16,
+            "master.electionTimeout": "100ms",
+            "volume.max": 32,
+            "volume.preStopSeconds": 0,
+            "filer.localSocket": "filer.sock",
+            "s3": "true",
+            "s3.localSocket": "s3.sock",
+            "s3.port.iceberg": 0,
+        }
+        for part in ("master", "volume", "filer", "s3"):
+            options |= {f"{part}.port": free_port(), f"{part}.port.grpc": free_port()}
+        options["s3.port"] = self.port
+        command = [str(conda_program("seaweedfs", "weed")), "server"]
+        command += [f"-{name}={value}" for name, value in options.items()]
+        super().__init__(Service("weed", command, str(folder), self.environment, "KILL"), folder)
+
+    def is_ready(self):
+        return is_open(self.port)
 
 
 class Worker(Server):
