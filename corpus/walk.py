@@ -17,9 +17,7 @@ _JUNK_FOLDERS = re.compile(
     r"|system volume information|.*\.lrdata",
     re.IGNORECASE,
 )
-_PHOTO_ENDINGS = frozenset(
-    ending for suffix in PHOTO_SUFFIXES for ending in (suffix[1:], suffix[1:].upper())
-)
+_PHOTO_ENDINGS = frozenset(suffix[1:] for suffix in PHOTO_SUFFIXES)
 
 
 class Listing(NamedTuple):
@@ -32,7 +30,7 @@ class Listing(NamedTuple):
     children: list[str]
     """The directories inside, each in the form of `directory`."""
     empty: bool = False
-    """Nothing at all is in it, as in a mount point whose disk is away."""
+    """Nothing but hidden files is in it, as in a mount point whose disk is away."""
     error: OSError | None = None
 
 
@@ -45,7 +43,6 @@ class Tree:
 
     def __init__(self, folder: str | Path, exclude: Sequence[str] = ()) -> None:
         self.root = os.path.join(Path(folder).absolute(), "")  # noqa: PTH118
-        self._real = Path(os.path.realpath(folder))
         self._by_name = _matcher([each for each in exclude if "/" not in each.rstrip("/")])
         self._by_path = _matcher([each for each in exclude if "/" in each.rstrip("/")])
 
@@ -64,6 +61,9 @@ class Tree:
                 entries = list(scan)
         except OSError as error:
             return Listing(directory, [], [], [], error=error)
+        if any(entry.name == ".nomedia" for entry in entries):
+            return Listing(directory, [], [], [])
+        entries = [entry for entry in entries if entry.name[0] != "."]
         listing = Listing(directory, [], [], [], empty=not entries)
         if self._by_name:
             entries = [entry for entry in entries if not self._by_name.match(entry.name)]
@@ -72,13 +72,10 @@ class Tree:
         for entry in entries:
             name = entry.name
             _, dot, ending = name.rpartition(".")
-            if name[0] == ".":
-                if name == ".nomedia":
-                    return Listing(directory, [], [], [])
-            elif _is_directory(entry):
+            if _is_directory(entry):
                 if not (_JUNK_FOLDERS.fullmatch(name) or self._leads_back(directory, entry)):
                     listing.children.append(f"{directory}{name}/")
-            elif dot and (ending in _PHOTO_ENDINGS or ending.lower() in _PHOTO_ENDINGS):
+            elif dot and ending.lower() in _PHOTO_ENDINGS:
                 listing.photos.append(entry)
             elif dot + ending.lower() == SIDECAR_SUFFIX:
                 listing.sidecars.append(entry)

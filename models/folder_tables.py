@@ -66,8 +66,11 @@ directories = Table(
     metadata,
     _owner("folder", "folders", primary_key=True),
     Column("path", AnyText, primary_key=True),
+    Column("parent", AnyText),
     Column("digest", LargeBinary),
+    # It lies on another disk than the folder, which may be unplugged by itself.
     _flag("mounted"),
+    Index("directories_parent", "folder", "parent"),
 )
 
 photos = Table(
@@ -78,6 +81,8 @@ photos = Table(
     Column("version", Text, nullable=False),
     # Every word that kintag ever put into one of its sidecars.
     _words("written"),
+    # Rises whenever its tags may have changed, so that its sidecars are looked at again.
+    Column("revision", BigInteger, nullable=False, server_default="0"),
     Column("added", DateTime(timezone=True), nullable=False, server_default=func.now()),
     _encoding_key(),
     Index("photos_encoding", "digest", "version"),
@@ -103,8 +108,9 @@ files = Table(
     Column("size", BigInteger, nullable=False),
     # In nanoseconds.
     Column("mtime", BigInteger, nullable=False),
-    # A hash of the names, sizes and times of its sidecars and of the JPEG beside a RAW file.
-    Column("companions", BigInteger, nullable=False, server_default="0"),
+    # Its sidecars and its RAW or JPEG partner, and a hash of their sizes and times.
+    Column("companions", JSON, nullable=False, server_default="[[], null, true]"),
+    Column("stamp", BigInteger, nullable=False, server_default="0"),
     _flag("present", "true"),
     # It is new or changed, and `job`, if there is one, is to read it.
     _flag("pending"),
@@ -125,8 +131,14 @@ files = Table(
     Index("files_path", "folder", "path", unique=True),
     Index("files_directory", "folder", "directory"),
     Index("files_photo", "photo"),
-    Index("files_encoding", "digest", "version"),
-    Index("files_pending", "folder", "mtime", postgresql_where=text("pending AND present")),
+    Index("files_encoding", "version", "digest"),
+    Index("files_pending", "folder", "job", postgresql_where=text("pending AND present")),
+    Index(
+        "files_unqueued",
+        "folder",
+        "mtime",
+        postgresql_where=text("pending AND present AND job IS NULL"),
+    ),
     Index("files_failed", "folder", postgresql_where=text("error IS NOT NULL AND present")),
 )
 

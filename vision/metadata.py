@@ -1,7 +1,7 @@
 """The keywords, names, title, caption and date that people and cameras gave a photo."""
 
 import re
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -48,6 +48,14 @@ class Metadata:
     caption: str | None = None
     taken: datetime | None = None
     """By the clock of the place, with no time zone."""
+    flat: tuple[str, ...] = field(default=(), repr=False, compare=False)
+    """The words that stand only in a flat list, where other programs copy kintag's tags to."""
+
+    def own_keywords(self, written: Iterable[str], given: Iterable[str]) -> tuple[str, ...]:
+        """The keywords, knowing what kintag has `written` and the user had `given` before."""
+        flat = _keys(self.flat)
+        echoes = (flat - _keys(self.keywords)) | (flat & _keys(written))
+        return _distinct((*self.keywords, *self.flat), echoes - _keys(given))
 
 
 @dataclass
@@ -62,18 +70,8 @@ class _Found:
     dates: list[str] = field(default_factory=list)
 
 
-def read_metadata(
-    data: bytes,
-    sidecar: bytes | None = None,
-    *,
-    written: Collection[str] = (),
-    given: Collection[str] = (),
-) -> Metadata:
-    """Merge a sidecar with the XMP, IPTC and EXIF in a file. A damaged part counts as empty.
-
-    Other programs copy kintag's tags into the flat keywords. So a flat keyword is dropped if it
-    is under the `kintag` hierarchy or was ever `written` there, unless the user had `given` it.
-    """
+def read_metadata(data: bytes, sidecar: bytes | None = None) -> Metadata:
+    """Merge a sidecar with the XMP, IPTC and EXIF in a file. A damaged part counts as empty."""
     blocks = read_blocks(data)
     found = _Found()
     for packet in filter(None, (sidecar, blocks.xmp)):
@@ -86,12 +84,12 @@ def read_metadata(
     paths += [_levels(re.split("[|/]", word)) for word in found.flat if _is_path(_clean(word))]
     ours = [path for path in paths if path and path[0].lower() == xmp.OWN_ROOT]
     theirs = [path for path in paths if path and path[0].lower() != xmp.OWN_ROOT]
-    echoes = _keys([xmp.OWN_ROOT, *written, *(path[-1] for path in ours)]) - _keys(given)
+    echoes = _keys([xmp.OWN_ROOT, *(path[-1] for path in ours)])
     names = [path[-1] for path in theirs if _keys(path[:-1]) & _PEOPLE_LEVELS]
     people = _distinct([*map(_clean, found.people), *names], set())
-    keywords = [word for word in flat if _key(word) not in echoes]
     # darktable files its own bookkeeping, such as the format, under its name.
-    keywords += [level for path in theirs if path[0] != "darktable" for level in path]
+    levels = [level for path in theirs if path[0] != "darktable" for level in path]
+    keywords = [word for word in flat if _key(word) not in echoes] + levels
     captions = (text for text in map(_clean, found.captions) if not _CAMERA_CAPTION.fullmatch(text))
     return Metadata(
         _distinct(keywords, _keys(people)),
@@ -99,6 +97,7 @@ def read_metadata(
         _first(map(_clean, found.titles)),
         _first(captions),
         next(_dates(found.dates), None),
+        _distinct(flat, _keys([xmp.OWN_ROOT, *people, *levels])),
     )
 
 

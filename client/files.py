@@ -1,0 +1,134 @@
+"""Telling the library what is on the disk, and having the changed files read."""
+
+from __future__ import annotations
+
+import hashlib
+import os
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
+
+from sqlalchemy import Connection
+
+from ..corpus.companions import Companions, is_raw_name, match_companions
+from ..corpus.walk import Listing, Tree
+from ..errors import InputError
+from ..models import files
+from ..models.files import FileRow
+from ..models.folder_tables import LOOSE
+from ..models.folders import all_folders, lock_folder, parent_of
+from ..models.job_tables import Queue
+from ..models.photos import spellings
+from ..models.submissions import PHOTO_CHUNK, NewJob, enqueue
+
+if TYPE_CHECKING:
+    from .api import Client
+
+MAX_PATH_BYTES = 2000
+"""Of a path inside its folder. Postgres can't index much longer ones."""
+
+MISSING = (-1, 0)
+_LATEST = 2**63 - 1
+
+
+class Seen(NamedTuple):
+    """A file as it is on the disk, short of opening it."""
+
+    size: int
+    mtime: int
+    companions: Companions
+    stamp: int
+
+
+def size_and_time(file: os.DirEntry[str] | Path) -> tuple[int, int]:
+    """A link to nothing is `MISSING`, so that it is read, and reported, like any file."""
+    try:
+        status = file.stat()
+    except OSError:
+        return MISSING
+    return status.st_size, min(status.st_mtime_ns, _LATEST)
+
+
+def stamp_of(
+    name: str, companions: Companions, locate: Callable[[str], os.DirEntry[str] | Path]
+) -> int:
+    """A number that changes with any of the other files that are read for a photo's file."""
+    others = list(companions.sidecars)
+    if companions.partner and is_raw_name(name):
+        others.append(companions.partner)
+    if not others:
+        return 0
+    states = ascii([(other, size_and_time(locate(other))) for other in others])
+    return int.from_bytes(hashlib.blake2b(states.encode(), digest_size=8).digest(), signed=True)
+
+
+def observe(listing: Listing) -> dict[str, Seen]:
+    """A directory's photos, by name."""
+    entries = {entry.name: entry for entry in (*listing.photos, *listing.sidecars)}
+    matched = match_companions(
+        (entry.name for entry in listing.photos), (entry.name for entry in listing.sidecars)
+    )
+    return {
+        name: Seen(*size_and_time(entries[name]), each, stamp_of(name, each, entries.__getitem__))
+        for name, each in matched.items()
+    }
+
+
+def differs(row: FileRow, seen: Seen) -> bool:
+    return (row.size, row.mtime, row.stamp) != (seen.size, seen.mtime, seen.stamp)
+
+
+def save_changed(
+    connection: Connection, folder: int, directory: str, changed: Mapping[str, Seen]
+) -> None:
+    """Note that some files of a directory, by name, have to be read."""
+    place = {"folder": folder, "directory": directory}
+    rows = [place | {"path": directory + name} | seen._asdict() for name, seen in changed.items()]
+    files.save_changed(connection, rows)
+
+
+def queue_reading(
+    connection: Connection, rows: Sequence[FileRow], queue: Queue, *, patient: bool = False
+) -> list[int]:
+    """Queue an `index` job for each file. A `patient` one waits for a file to be complete."""
+    new_jobs = [
+        NewJob(row.source, arguments={"file": row.id, "patient": patient}, chunk_size=PHOTO_CHUNK)
+        for row in rows
+    ]
+    job_ids = enqueue(connection, "index", new_jobs, queue=queue)
+    files.assign_jobs(connection, [row.id for row in rows], job_ids)
+    return job_ids
+
+
+def add_photo(client: Client, path: str | Path) -> int:
+    """The id of the photo in a file, which is read first if it is new to the library or changed."""
+    names = spellings(path)
+    file = Path(names[0])
+    alone = Seen(*size_and_time(file), Companions([], None, True), 0)
+
+    def find(connection: Connection) -> FileRow | None:
+        return next(filter(None, (files.file_at(connection, name) for name in names)), None)
+
+    def submit(connection: Connection) -> int:
+        around = [(each, name) for each in all_folders(connection) for name in names]
+        homes = [(each.id, each.path, name) for each, name in around if name.startswith(each.path)]
+        folder, root, source = homes[-1] if homes else (LOOSE, "/", names[0])
+        lock_folder(connection, folder)
+        seen = observe(Tree(file.parent).listing("")).get(file.name, alone)
+        directory = parent_of(source.removeprefix(root)) or ""
+        save_changed(connection, folder, directory, {file.name: seen})
+        return queue_reading(connection, list(filter(None, [find(connection)])), "interactive")[0]
+
+    row = client.transact(find)
+    # A photo on an unplugged disk can still be corrected.
+    if row and row.photo and alone[:2] in ((row.size, row.mtime), MISSING):
+        return row.photo
+    if not file.is_file():
+        raise InputError(f"{path}: no such file. Give a photo's path.")
+    if len(os.fsencode(file)) > MAX_PATH_BYTES:
+        raise InputError(f"{path}: the path is over {MAX_PATH_BYTES} bytes long. Shorten it.")
+    result = client.wait(client.transact(submit))
+    row = client.transact(find)
+    if result.status != "done" or row is None or row.photo is None:
+        raise InputError(f"{path}: {result.error or 'it changed while it was read. Try again.'}")
+    return row.photo

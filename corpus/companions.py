@@ -1,0 +1,88 @@
+"""Which files of a directory belong together: photos and their sidecars, RAW and JPEG pairs."""
+
+import os
+from collections.abc import Iterable
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from ..errors import InputError
+from ..vision import xmp
+from ..vision.formats import RAW_SUFFIXES, read_photo
+from .walk import SIDECAR_SUFFIX
+
+# What a camera writes beside a RAW file.
+_PREVIEW_SUFFIXES = (".jpg", ".jpeg", ".heic", ".heif", ".hif")
+
+
+class Companions(NamedTuple):
+    """The names of the files that go with one photo's file."""
+
+    sidecars: list[str]
+    """`a.jpg.xmp` and then `a.xmp`, as far as they exist and are this file's to read."""
+    partner: str | None
+    """The JPEG of a RAW file, or the RAW file of a JPEG."""
+    owns_stem: bool
+    """No other file reads `a.xmp`, so this one's tags may be written there."""
+
+
+def is_raw_name(name: str) -> bool:
+    return _split(name)[1] in RAW_SUFFIXES
+
+
+def stem_of(name: str) -> str:
+    return _split(name)[0]
+
+
+def match_companions(photos: Iterable[str], sidecars: Iterable[str]) -> dict[str, Companions]:
+    """Each photo's companions, from the names in one directory."""
+    by_stem = {stem_of(name): name for name in sorted(sidecars)}
+    namesakes: dict[str, list[str]] = {}
+    for name in sorted(photos):
+        namesakes.setdefault(stem_of(name), []).append(name)
+    matched = {}
+    for stem, names in namesakes.items():
+        raws = [name for name in names if is_raw_name(name)]
+        previews = [name for name in names if name.lower().endswith(_PREVIEW_SUFFIXES)]
+        # `a.jpg.xmp` is not the sidecar of `a.jpg.webp`.
+        readers = [] if stem in namesakes.get(stem_of(stem), ()) else raws or names
+        partners = {}
+        if raws and previews:
+            partners = dict.fromkeys(raws, previews[0]) | {previews[0]: raws[0]}
+        for name in names:
+            keys = (name, stem) if name in readers else (name,)
+            own = [by_stem[key] for key in keys if key in by_stem]
+            matched[name] = Companions(own, partners.get(name), readers == [name])
+    return matched
+
+
+def winning_sidecar(directory: Path, names: Iterable[str]) -> bytes | None:
+    """The first of some sidecars that holds more than kintag's own tags."""
+    for name in names:
+        try:
+            packet = read_photo(directory / name)
+            if packet.strip() and xmp.says_more_than_our_tags(xmp.parse(packet)):
+                return packet
+        except InputError as error:
+            raise InputError(f"its sidecar {name} was left out: {error}") from error
+    return None
+
+
+def read_sidecar(photo: Path) -> bytes | None:
+    """One photo's sidecar, if it has one that can be read."""
+    folder, stem = photo.parent, stem_of(photo.name)
+    endings = (SIDECAR_SUFFIX, SIDECAR_SUFFIX.upper())
+    names = [start + ending for start in (photo.name, stem) for ending in endings]
+    sidecars = [name for name in names if os.path.lexists(folder / name)]
+    namesakes = {photo.name}
+    if any(stem_of(name) == stem for name in sidecars):
+        suffixes = (*RAW_SUFFIXES, *map(str.upper, RAW_SUFFIXES))
+        namesakes |= {stem + each for each in suffixes if os.path.lexists(folder / (stem + each))}
+    with suppress(InputError):
+        return winning_sidecar(folder, match_companions(namesakes, sidecars)[photo.name].sidecars)
+    return None
+
+
+def _split(name: str) -> tuple[str, str]:
+    stem, dot, ending = name.rpartition(".")
+    return stem, dot + ending.lower()

@@ -1,0 +1,163 @@
+"""Indexing folders once: scan, wait for the jobs and the re-tagging, then write the sidecars."""
+
+import time
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field
+from functools import partial
+from pathlib import Path
+
+from sqlalchemy import Connection
+
+from ..client import Client
+from ..client.submitting import workers_are_local
+from ..errors import UsageError
+from ..models import files
+from ..models.counters import count_unfinished
+from ..models.folders import Folder, Naming
+from ..models.sidecars import count_due, doubt_failed_writes
+from ..vision.encoding import VERSIONS
+from .folders import add_folder, configure_folder, root_of
+from .scanning import drop_deleted_loose_files, queue_pending, scan_folder
+from .sidecars import write_sidecars
+
+_LOOK_SECONDS = 0.25
+_MOST_ERRORS = 100
+
+Progress = Callable[[str, int, int | None], object]
+"""Is told the stage, how much of it is done, and how much there is if that is known."""
+
+
+@dataclass
+class Report:
+    """What one run did."""
+
+    files: int = 0
+    """All the photo files that were seen."""
+    tagged: int = 0
+    failed: int = 0
+    removed: int = 0
+    sidecars: int = 0
+    """Written or changed."""
+    failed_writes: int = 0
+    offline: list[str] = field(default_factory=list)
+    """The folders that were missing or empty. They keep their photos."""
+    errors: list[str] = field(default_factory=list)
+    """The first hundred. `progress.problems` has all that are about a file."""
+
+    def add_errors(self, errors: Iterable[str]) -> None:
+        self.errors = [*self.errors, *errors][:_MOST_ERRORS]
+
+
+def open_folders(
+    client: Client,
+    paths: Iterable[str | Path],
+    *,
+    write_xmp: bool | None = None,
+    naming: Naming | None = None,
+    exclude: Sequence[str] = (),
+) -> list[Folder]:
+    """Add folders to the library. A setting that is given is kept for later runs."""
+    opened: dict[str, Folder] = {}
+    for path in sorted(paths, key=root_of):
+        folder = add_folder(client, path)
+        changes = exclude or write_xmp not in (None, folder.write_xmp)
+        if folder.path != root_of(path) and (changes or naming not in (None, folder.naming)):
+            raise UsageError(
+                f"{path}: it is part of the indexed folder {folder.path}, and shares its settings."
+                " Give the option for that folder."
+            )
+        opened[folder.path] = configure_folder(
+            client, folder, exclude=[*folder.exclude, *exclude], write_xmp=write_xmp, naming=naming
+        )
+    return list(opened.values())
+
+
+def index_folders(
+    client: Client,
+    folders: Sequence[Folder | str | Path],
+    *,
+    retry: bool = False,
+    patient: bool = False,
+    progress: Progress = lambda stage, done, total: None,
+) -> Report:
+    """Tag what is new or changed, and return when the library and the sidecars are up to date.
+
+    It needs a running worker. If it is interrupted the jobs stay queued, and the next call waits
+    for them. With `retry`, unchanged files that couldn't be decoded are read again. With
+    `patient`, a file that is cut short and was just written to is waited for.
+    """
+    opened = [each for each in folders if isinstance(each, Folder)]
+    opened += open_folders(client, [each for each in folders if not isinstance(each, Folder)])
+    report = Report()
+    cursor = client.last_event()
+    online = []
+    client.transact(drop_deleted_loose_files)
+    for folder in opened:
+        progress("Scanning", report.files, None)
+        scan = scan_folder(client, folder)
+        report.files += scan.files
+        report.removed += scan.removed
+        report.add_errors(scan.notes)
+        if scan.offline:
+            report.offline.append(folder.path)
+            continue
+        online.append(folder)
+        client.transact(partial(renew, folder, retry))
+        queue_pending(client, folder, patient=patient)
+    _wait_for_jobs(client, online, cursor, report, progress)
+    progress("Re-tagging", 0, None)
+    client.library.wait_for_retagging()
+    for folder in online:
+        if folder.write_xmp:
+            _write(client, folder, report, progress)
+    return report
+
+
+def renew(folder: Folder, retry: bool, connection: Connection) -> None:
+    """Give another try to what may work by now."""
+    files.renew_pending(connection, folder.id)
+    files.renew_outdated(connection, VERSIONS["siglip2"])
+    doubt_failed_writes(connection, folder.id)
+    if retry:
+        files.renew_failed(connection, folder.id)
+
+
+def _wait_for_jobs(
+    client: Client, folders: Sequence[Folder], cursor: int, report: Report, progress: Progress
+) -> None:
+    def left(connection: Connection) -> int:
+        # Others' jobs count too, because they take their turns with these.
+        busy = any(files.is_being_read(connection, folder.id) for folder in folders)
+        return count_unfinished(connection, "index") if busy else 0
+
+    if client.transact(left) and workers_are_local(client):
+        # Here the download's progress can be seen, which in a worker it can't.
+        from ..vision.encoders import prepare
+
+        prepare(client.settings)
+    roots = tuple(folder.path for folder in folders)
+    for _ in client.wakeups():
+        waiting = client.transact(left)
+        for event in client.events(cursor):
+            cursor, result = event.id, event.result
+            if event.task == "index" and result.source.startswith(roots):
+                report.tagged += result.status == "done"
+                if result.status == "failed":
+                    report.failed += 1
+                    report.add_errors([f"{result.source}: {result.error}"])
+        if not waiting:
+            return
+        done = report.tagged + report.failed
+        progress("Tagging", done, done + waiting)
+        time.sleep(_LOOK_SECONDS)
+
+
+def _write(client: Client, folder: Folder, report: Report, progress: Progress) -> None:
+    total = client.transact(partial(count_due, folder=folder.id))
+    done = 0
+    for writes in write_sidecars(client, folder) if total else ():
+        done += writes.checked
+        report.sidecars += writes.changed
+        report.failed_writes += len(writes.errors)
+        report.add_errors(writes.errors)
+        progress("Writing sidecars", done, max(done, total))

@@ -1,0 +1,81 @@
+"""How far indexing has come, and what went wrong."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Literal
+
+from sqlalchemy import Connection
+
+from ..client import Client
+from ..models import folder_status
+from ..models.counters import count_unfinished
+from ..models.folders import Naming, all_folders
+from ..models.window import bulk_limits
+
+
+@dataclass(frozen=True, slots=True)
+class FolderStatus:
+    path: str
+    files: int
+    pending: int
+    """Files that wait to be read."""
+    failed: int
+    """Files that couldn't be read, or whose sidecar couldn't."""
+    failed_writes: int
+    offline: bool
+    write_xmp: bool
+    naming: Naming
+    exclude: Sequence[str]
+    scanned: datetime | None
+
+
+@dataclass(frozen=True, slots=True)
+class IndexingStatus:
+    folders: Sequence[FolderStatus]
+    pending: int
+    paused: bool
+    cores: int | None
+    """The limit on bulk work."""
+    retagging: bool
+    seconds_left: float | None
+    """At the pace of the last minute. None when nothing has been finished in it."""
+
+
+@dataclass(frozen=True, slots=True)
+class Problem:
+    source: str
+    kind: Literal["read", "write"]
+    error: str
+
+
+def indexing_status(client: Client) -> IndexingStatus:
+    """It counts each folder's files, so ask every few seconds and no more often."""
+    return client.transact(_status)
+
+
+def problems(client: Client, limit: int | None = None) -> list[Problem]:
+    """The files that couldn't be read and the sidecars that couldn't be written, by path."""
+    rows = client.transact(lambda connection: folder_status.problems(connection, limit))
+    return [Problem(*row) for row in rows]
+
+
+def _status(connection: Connection) -> IndexingStatus:
+    counts = folder_status.count_files(connection)
+    statuses = [
+        FolderStatus(
+            each.path.removesuffix("/"),
+            *counts.get(each.id, folder_status.Counts()),
+            each.offline,
+            each.write_xmp,
+            each.naming,
+            each.exclude,
+            each.scanned,
+        )
+        for each in all_folders(connection)
+    ]
+    pending = count_unfinished(connection, "index")
+    limits = bulk_limits(connection)
+    pace = folder_status.jobs_a_second(connection) if pending and not limits.paused else None
+    retagging = count_unfinished(connection, "retag") > 0
+    return IndexingStatus(statuses, pending, *limits, retagging, pending / pace if pace else None)

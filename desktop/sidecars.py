@@ -1,0 +1,184 @@
+"""Writing the library's tags to sidecars, and taking them out again."""
+
+import os
+import stat
+import uuid
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
+
+from sqlalchemy import Connection
+
+from ..client import Client
+from ..client.files import MISSING, size_and_time, stamp_of
+from ..client.library_sync import current_tags
+from ..corpus.companions import Companions, stem_of
+from ..corpus.walk import SIDECAR_SUFFIX, Tree
+from ..errors import InputError
+from ..models import sidecars
+from ..models.files import FileRow, update_files
+from ..models.folders import Folder, Naming, lock_folder
+from ..vision.formats import read_photo
+from .folders import configure_folder
+from .hierarchy import leaves, with_tags
+from .scanning import check_online
+
+_FILES_A_STEP = 64
+
+
+@dataclass
+class Writes:
+    """How some sidecars fared."""
+
+    checked: int = 0
+    changed: int = 0
+    errors: list[str] = field(default_factory=list)
+
+
+class _Step(NamedTuple):
+    last: int | None
+    writes: Writes
+
+
+def write_sidecars(client: Client, folder: Folder) -> Iterator[Writes]:
+    """Bring the sidecars up to date whose photo's tags may have changed, a few at a time."""
+    return _steps(client, folder, removing=False)
+
+
+def remove_tags(client: Client, folder: Folder) -> Iterator[Writes]:
+    """Switch a folder's sidecars off, and take kintag's tags out of every one in it."""
+    if not check_online(client, folder):
+        raise InputError(f"{folder.path}: it is missing or empty. Plug its disk in.")
+    configure_folder(client, folder, write_xmp=False)
+    yield from _steps(client, folder, removing=True)
+    # Sidecars also get copied, excluded, and left behind by their photos.
+    for listing in Tree(folder.path).listings():
+        writes = Writes(len(listing.sidecars))
+        for entry in listing.sidecars:
+            try:
+                if b"kintag" in read_photo(entry.path):
+                    writes.changed += _edit(Path(entry.path), (), None)
+            except InputError as error:
+                writes.errors.append(f"{entry.path}: {error}")
+        yield writes
+
+
+def _steps(client: Client, folder: Folder, *, removing: bool) -> Iterator[Writes]:
+    after = 0
+    while after is not None:
+        after, writes = client.transact(partial(_step, folder.id, after, removing))
+        yield writes
+
+
+def _step(folder_id: int, after: int, removing: bool, connection: Connection) -> _Step:
+    # Under this lock no scan takes kintag's own writes for changes.
+    folder = lock_folder(connection, folder_id)
+    writes = Writes()
+    if folder is None or not (removing or folder.write_xmp):
+        return _Step(None, writes)
+    rows = sidecars.due_files(connection, folder.id, after, _FILES_A_STEP, removing=removing)
+    writes.checked = len(rows)
+    tags = {} if removing or not rows else current_tags(connection, {row.photo for row in rows})
+    for row in filter(_is_as_scanned, rows):
+        file, companions = Path(row.source), Companions(*row.companions)
+        target = row.sidecar if removing else _target(file.name, companions, folder.naming)
+        words = leaves(tags.get(row.photo, ()))
+        error = None
+        try:
+            if row.sidecar != target and row.sidecar in companions.sidecars:
+                writes.changed += _edit(file.with_name(row.sidecar), (), row.keywords)
+            writes.changed += _edit(file.with_name(target), words, row.keywords)
+        except InputError as cause:
+            error = f"its sidecar {target} wasn't written: {cause}"
+            # What removal leaves is found, and reported, by its walk.
+            writes.errors += [] if removing else [f"{row.source}: {error}"]
+        _note_own_write(connection, row, file, companions, target)
+        sidecars.record_write(connection, row, target, words, error)
+    if removing:
+        sidecars.drop_records(connection, [row.id for row in rows])
+    return _Step(rows[-1].id if len(rows) == _FILES_A_STEP else None, writes)
+
+
+def _is_as_scanned(row: FileRow) -> bool:
+    """If not, what the user has changed is read first, so that it counts as theirs."""
+    file, companions = Path(row.source), Companions(*row.companions)
+    possible = {file.name + SIDECAR_SUFFIX}
+    if companions.owns_stem:
+        possible.add(stem_of(file.name) + SIDECAR_SUFFIX)
+    known = {name.lower() for name in companions.sidecars}
+    unknown = (file.with_name(name) for name in possible if name.lower() not in known)
+    return (
+        size_and_time(file) != MISSING
+        and stamp_of(file.name, companions, file.with_name) == row.stamp
+        and not any(map(_is_file, unknown))
+    )
+
+
+def _target(name: str, companions: Companions, naming: Naming) -> str:
+    """The sidecar that a file's tags go to. It is never one that another file reads."""
+    existing = {stem_of(sidecar): sidecar for sidecar in companions.sidecars}
+    stem = stem_of(name)
+    wants_stem = naming == "stem" or (stem in existing and name not in existing)
+    start = stem if wants_stem and companions.owns_stem else name
+    return existing.get(start, start + SIDECAR_SUFFIX)
+
+
+def _note_own_write(
+    connection: Connection, row: FileRow, file: Path, companions: Companions, target: str
+) -> None:
+    names = sorted({*companions.sidecars, target}, key=len, reverse=True)
+    now = companions._replace(sidecars=[each for each in names if _is_file(file.with_name(each))])
+    stamp = stamp_of(file.name, now, file.with_name)
+    if stamp != row.stamp:
+        update_files(connection, {row.id: {"companions": now, "stamp": stamp}})
+
+
+def _is_file(path: Path) -> bool:
+    return os.path.lexists(path) and not path.is_dir()
+
+
+def _edit(sidecar: Path, words: Sequence[str], own: Collection[str] | None) -> bool:
+    """Give one sidecar these tags. Returns whether that changed it."""
+    state = size_and_time(sidecar)
+    packet = read_photo(sidecar) if os.path.lexists(sidecar) else None
+    edited = with_tags(packet, words, own)
+    if edited == packet:
+        return False
+    try:
+        _replace(Path(os.path.realpath(sidecar)), edited, state)
+    except OSError as error:
+        raise InputError(
+            f"{error.strerror}. Make room or allow writing there, then run kintag index again."
+        ) from error
+    return True
+
+
+def _replace(file: Path, content: bytes | None, state: tuple[int, int]) -> None:
+    """Swap a file for another in one step, with the same rights. None deletes it."""
+    old = file.stat() if state != MISSING else None
+    # A rename gets past a read-only file, and root past everything.
+    if any(each and not each.st_mode & 0o222 for each in (old, file.parent.stat())):
+        raise PermissionError(0, "it or its folder is read-only")
+    draft = file.with_name(f".kintag-{uuid.uuid4().hex}")
+    try:
+        with draft.open("xb") as stream:
+            stream.write(content or b"")
+            stream.flush()
+            os.fsync(stream.fileno())
+            # Some file systems have neither rights nor owners.
+            with suppress(OSError):
+                if old is not None:
+                    os.fchmod(stream.fileno(), stat.S_IMODE(old.st_mode))
+                    os.fchown(stream.fileno(), old.st_uid, old.st_gid)
+        if size_and_time(file) != state:
+            raise InputError("another program was writing to it. Run kintag index again.")
+        if content is None:
+            file.unlink()
+        else:
+            draft.replace(file)
+    finally:
+        with suppress(OSError):
+            draft.unlink()

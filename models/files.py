@@ -1,0 +1,182 @@
+"""The files that scans have seen, and the jobs that are to read them."""
+
+from collections.abc import Collection, Mapping, Sequence
+from typing import Any
+
+from sqlalchemy import (
+    ColumnElement,
+    Connection,
+    Row,
+    bindparam,
+    delete,
+    exists,
+    func,
+    select,
+    text,
+    tuple_,
+    update,
+)
+from sqlalchemy.dialects.postgresql import insert
+
+from .base import array, to_bytes
+from .folder_tables import FILE_SOURCE, directories, files, folders
+from .folders import below
+from .job_tables import jobs
+from .jobs import cancel_jobs
+
+FileRow = Row[Any]
+"""A row of `files`, with its absolute path as `source`."""
+
+PENDING = files.c.pending & files.c.present
+FILES = select(files, FILE_SOURCE.label("source")).join_from(files, folders)
+_JOB_UNFINISHED = exists().where(jobs.c.id == files.c.job, jobs.c.result.is_(None))
+
+
+def files_in(connection: Connection, folder: int, directory: str) -> Sequence[Row[Any]]:
+    """What a scan compares with the disk."""
+    names = ("id", "path", "size", "mtime", "companions", "stamp", "present", "photo", "job")
+    query = select(*files.c[names]).where(files.c.folder == folder, files.c.directory == directory)
+    return connection.execute(query).all()
+
+
+def file_at(connection: Connection, path: str) -> FileRow | None:
+    """The present file with an absolute path."""
+    length = func.length(folders.c.path)
+    given = bindparam("given", to_bytes(path))
+    query = FILES.where(
+        files.c.present,
+        folders.c.path == func.substr(given, 1, length),
+        files.c.path == func.substr(given, length + 1),
+    )
+    return connection.execute(query.order_by(length.desc()).limit(1)).first()
+
+
+def files_of_jobs(connection: Connection, owners: Mapping[int, int]) -> dict[int, FileRow]:
+    """Lock the files that some jobs, given with their file's id, are still to read. By job."""
+    query = FILES.where(files.c.id.in_(owners.values()), files.c.job.in_(owners))
+    rows = connection.execute(query.order_by(files.c.id).with_for_update(of=files, key_share=True))
+    return {row.job: row for row in rows}
+
+
+def sample_files(connection: Connection, folder: int, count: int | None) -> Sequence[FileRow]:
+    query = FILES.where(files.c.folder == folder, files.c.present)
+    return connection.execute(query.limit(count)).all()
+
+
+def photos_of_folder(connection: Connection, folder: int, after: int, limit: int) -> Sequence[int]:
+    query = select(files.c.photo).where(files.c.folder == folder, files.c.photo > after).distinct()
+    return connection.scalars(query.order_by(files.c.photo).limit(limit)).all()
+
+
+def save_changed(connection: Connection, rows: Sequence[Mapping[str, Any]]) -> None:
+    """Store new and changed files, as pending."""
+    if not rows:
+        return
+    new = insert(files)
+    changes = {name: new.excluded[name] for name in (*rows[0], "pending", "present", "error")}
+    statement = new.on_conflict_do_update(index_elements=["folder", "path"], set_=changes)
+    stored = connection.scalars(
+        statement.returning(files.c.id), [{**row, "pending": True} for row in rows]
+    ).all()
+    # A job that hasn't started will see the change, because the rows are locked by now.
+    waits = exists().where(jobs.c.id == files.c.job, jobs.c.state == "queued")
+    stale = update(files).where(files.c.id.in_(stored), files.c.job.is_not(None), ~waits)
+    connection.execute(stale.values(job=None))
+
+
+def update_files(connection: Connection, changes: Mapping[int, Mapping[str, Any]]) -> None:
+    """Give files, by id, new values. All name the same columns."""
+    if changes:
+        rows = [{"file": file, **values} for file, values in sorted(changes.items())]
+        connection.execute(update(files).where(files.c.id == bindparam("file")), rows)
+
+
+def mark_missing(connection: Connection, ids: Collection[int]) -> set[int]:
+    """Take files out of the search results, and return their photos."""
+    return _mark_missing(connection, files.c.id.in_(ids)) if ids else set()
+
+
+def mark_missing_below(connection: Connection, folder: int, directory: str) -> set[int]:
+    """The same, for all files below a directory whose own directory has been dropped."""
+    kept = exists().where(directories.c.folder == folder, directories.c.path == files.c.directory)
+    return _mark_missing(
+        connection, files.c.folder == folder, below(files.c.directory, directory), ~kept
+    )
+
+
+def mark_moved_away(connection: Connection, file_ids: Collection[int]) -> None:
+    """Files of an offline folder are gone if they have turned up as these, in another."""
+    arrived = files.alias()
+    offline = select(folders.c.id).where(folders.c.offline)
+    moved = (
+        update(files)
+        .where(files.c.folder.in_(offline), files.c.present)
+        .where(arrived.c.id.in_(file_ids), arrived.c.folder != files.c.folder)
+        .where(arrived.c.photo == files.c.photo, arrived.c.mtime == files.c.mtime)
+        .values(present=False)
+    )
+    if places := connection.execute(moved.returning(files.c.folder, files.c.directory)).all():
+        # If it was a copy after all, the next scan of that disk has to find them again.
+        changed = tuple_(directories.c.folder, directories.c.path).in_(set(places))
+        connection.execute(update(directories).where(changed).values(digest=None))
+
+
+def delete_files(connection: Connection, folder: int, limit: int) -> Sequence[int | None]:
+    """Delete some of a folder's files, and return the photo of each."""
+    batch = select(files.c.id).where(files.c.folder == folder).limit(limit)
+    gone = delete(files).where(files.c.id.in_(batch.correlate(None)))
+    rows = connection.execute(gone.returning(files.c.photo, files.c.job)).all()
+    cancel_jobs(connection, [job for _, job in rows if job is not None])
+    return [photo for photo, _ in rows]
+
+
+def renew_pending(connection: Connection, folder: int) -> None:
+    """Let the files whose job was cancelled, or couldn't open them, have another."""
+    stopped = update(files).where(files.c.folder == folder, PENDING, ~_JOB_UNFINISHED)
+    connection.execute(stopped.where(files.c.job.is_not(None)).values(job=None))
+
+
+def renew_failed(connection: Connection, folder: int) -> None:
+    """Have the files that couldn't be decoded read again, although they are unchanged."""
+    _renew(connection, files.c.folder == folder, files.c.error.is_not(None))
+
+
+def renew_outdated(connection: Connection, version: str) -> None:
+    """Have the files read again that another version of the encoder has read."""
+    _renew(connection, (files.c.version < version) | (files.c.version > version))
+
+
+def unqueued_files(connection: Connection, folder: int, limit: int) -> Sequence[FileRow]:
+    """The newest of the pending files that have no job."""
+    query = FILES.where(files.c.folder == folder, PENDING, files.c.job.is_(None))
+    return connection.execute(query.order_by(files.c.mtime.desc()).limit(limit)).all()
+
+
+def assign_jobs(connection: Connection, file_ids: Sequence[int], job_ids: Sequence[int]) -> None:
+    connection.execute(
+        text("""
+            UPDATE files SET job = given.job, pending = true
+            FROM unnest(CAST(:files AS bigint[]), CAST(:jobs AS bigint[])) AS given (file, job)
+            WHERE files.id = given.file
+        """),
+        {"files": array(file_ids), "jobs": array(job_ids)},
+    )
+
+
+def is_being_read(connection: Connection, folder: int) -> bool:
+    """Whether any file of a folder has a job that is queued or running."""
+    query = select(files.c.id).where(files.c.folder == folder, PENDING, _JOB_UNFINISHED)
+    return connection.scalar(query.order_by(files.c.job.desc()).limit(1)) is not None
+
+
+def _mark_missing(connection: Connection, *conditions: ColumnElement[bool]) -> set[int]:
+    missing = update(files).where(files.c.present, *conditions).values(present=False)
+    rows = connection.execute(missing.returning(files.c.photo, files.c.job, files.c.pending)).all()
+    if waiting := [job for _, job, pending in rows if pending and job is not None]:
+        cancel_jobs(connection, waiting)
+    return {photo for photo, _, _ in rows if photo is not None}
+
+
+def _renew(connection: Connection, *conditions: ColumnElement[bool]) -> None:
+    settled = update(files).where(files.c.present, ~files.c.pending, *conditions)
+    connection.execute(settled.values(pending=True, job=None))

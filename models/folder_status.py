@@ -1,0 +1,56 @@
+"""Counts and lists for those who follow the indexing."""
+
+from collections.abc import Sequence
+from datetime import timedelta
+from typing import Any, NamedTuple
+
+from sqlalchemy import Connection, Row, Select, func, literal, select, union_all
+
+from .files import PENDING
+from .folder_tables import FILE_SOURCE, files, folders, sidecars
+from .job_tables import jobs
+
+_UNREAD = files.c.error.is_not(None) & files.c.present
+_UNWRITTEN = sidecars.c.error.is_not(None) & files.c.present
+
+
+class Counts(NamedTuple):
+    files: int = 0
+    pending: int = 0
+    failed: int = 0
+    failed_writes: int = 0
+
+
+def count_files(connection: Connection) -> dict[int, Counts]:
+    """By folder."""
+    count = func.count()
+    waiting = PENDING & files.c.error.is_(None)
+    read = select(files.c.folder, count, count.filter(waiting), count.filter(_UNREAD))
+    written = select(files.c.folder, count).join_from(sidecars, files).where(_UNWRITTEN)
+    unwritten = dict(connection.execute(written.group_by(files.c.folder)).all())
+    rows = connection.execute(read.where(files.c.present).group_by(files.c.folder))
+    return {
+        folder: Counts(present, pending, failed, unwritten.get(folder, 0))
+        for folder, present, pending, failed in rows
+    }
+
+
+def problems(connection: Connection, limit: int | None) -> Sequence[Row[Any]]:
+    """Rows of a path, `read` or `write`, and the error."""
+
+    def listed(kind: str, error: Any) -> Select[Any]:
+        return select(FILE_SOURCE.label("source"), literal(kind), error).join_from(files, folders)
+
+    both = union_all(
+        listed("read", files.c.error).where(_UNREAD),
+        listed("write", sidecars.c.error).join(sidecars).where(_UNWRITTEN),
+    )
+    return connection.execute(both.order_by("source").limit(limit)).all()
+
+
+def jobs_a_second(connection: Connection) -> float | None:
+    """How fast `index` jobs have been ending in the last minute."""
+    seconds = func.extract("epoch", func.now() - func.min(jobs.c.finished))
+    recent = jobs.c.finished > func.now() - timedelta(minutes=1)
+    query = select(func.count() / func.greatest(seconds, 5)).where(recent, jobs.c.task == "index")
+    return float(connection.execute(query).scalar_one()) or None

@@ -1,0 +1,184 @@
+"""The indexed folders, and what a scan remembers of their directories."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any, Literal
+
+from sqlalchemy import (
+    ColumnElement,
+    Connection,
+    delete,
+    exists,
+    func,
+    literal,
+    select,
+    true,
+    update,
+)
+from sqlalchemy.dialects.postgresql import insert
+
+from .base import AnyText, to_bytes
+from .folder_tables import LOOSE, directories, files, folders
+
+Naming = Literal["full", "stem"]
+"""A new sidecar is `a.jpg.xmp`, or `a.xmp`."""
+
+_FOLDER_LOCKS = 0x6B74_6664
+
+
+@dataclass(frozen=True, slots=True)
+class Folder:
+    id: int
+    path: str
+    """Absolute, with a slash at its end."""
+    exclude: Sequence[str]
+    write_xmp: bool
+    naming: Naming
+    offline: bool
+    """It was missing or empty when it was last looked at."""
+    inode: str | None
+    scanned: datetime | None
+
+
+def all_folders(connection: Connection) -> list[Folder]:
+    """In order of path, so a folder comes before those inside it."""
+    rows = connection.execute(select(folders).where(folders.c.id != LOOSE).order_by(folders.c.path))
+    return [Folder(**row) for row in rows.mappings()]
+
+
+def lock_folder(connection: Connection, folder: int) -> Folder | None:
+    """Take turns with others who compare a folder with the disk. None if it was forgotten."""
+    connection.execute(select(func.pg_advisory_xact_lock(_FOLDER_LOCKS, folder)))
+    row = connection.execute(select(folders).where(folders.c.id == folder)).mappings().first()
+    return None if row is None else Folder(**row)
+
+
+def insert_folder(connection: Connection, path: str) -> int:
+    new = insert(folders).values(path=path)
+    known = new.on_conflict_do_update(index_elements=["path"], set_={"path": new.excluded.path})
+    return connection.execute(known.returning(folders.c.id)).scalar_one()
+
+
+def update_folder(connection: Connection, folder: int, **values: Any) -> None:
+    connection.execute(update(folders).where(folders.c.id == folder).values(values))
+
+
+def set_offline(connection: Connection, folder: int, offline: bool) -> None:
+    changed = update(folders).where(folders.c.id == folder, folders.c.offline != offline)
+    connection.execute(changed.values(offline=offline))
+
+
+def delete_folder(connection: Connection, folder: int) -> None:
+    connection.execute(delete(folders).where(folders.c.id == folder))
+
+
+def absorb_folder(connection: Connection, outer: Folder, inner: Folder) -> set[int]:
+    """Hand a folder's files to one around it, and return their photos."""
+    prefix = inner.path.removeprefix(outer.path)
+    start = literal(prefix, AnyText)
+    connection.execute(delete(files).where(files.c.folder == outer.id, below(files.c.path, prefix)))
+    _delete_directories(connection, outer.id, below(directories.c.path, prefix))
+    connection.execute(
+        update(directories)
+        .where(directories.c.folder == inner.id)
+        .values(
+            folder=outer.id,
+            path=start.concat(directories.c.path),
+            parent=func.coalesce(
+                start.concat(directories.c.parent), literal(parent_of(prefix), AnyText)
+            ),
+            digest=None,
+        )
+    )
+    moved = _move_files(
+        connection,
+        files.c.folder == inner.id,
+        folder=outer.id,
+        path=start.concat(files.c.path),
+        directory=start.concat(files.c.directory),
+    )
+    delete_folder(connection, inner.id)
+    return moved
+
+
+def absorb_loose_files(connection: Connection, folder: Folder) -> set[int]:
+    """The same, for the files that were added one by one before their folder was."""
+    prefix = folder.path.removeprefix("/")
+    start = len(to_bytes(prefix)) + 1
+    inside = (files.c.folder == LOOSE) & below(files.c.path, prefix)
+    other = files.alias()
+    known = exists().where(
+        other.c.folder == folder.id, other.c.path == func.substr(files.c.path, start)
+    )
+    doubles = connection.scalars(delete(files).where(inside, known).returning(files.c.photo))
+    return set(filter(None, doubles)) | _move_files(
+        connection,
+        inside,
+        folder=folder.id,
+        path=func.substr(files.c.path, start),
+        directory=func.substr(files.c.directory, start),
+    )
+
+
+def directory_digests(
+    connection: Connection, folder: int, paths: Collection[str]
+) -> dict[str, bytes | None]:
+    rows = connection.execute(
+        select(directories.c.path, directories.c.digest).where(
+            directories.c.folder == folder, directories.c.path.in_(paths)
+        )
+    )
+    return dict(rows.all())
+
+
+def directory_paths(connection: Connection, folder: int) -> Sequence[str]:
+    query = select(directories.c.path).where(directories.c.folder == folder)
+    return connection.scalars(query).all()
+
+
+def child_directories(connection: Connection, folder: int, parent: str) -> Sequence[str]:
+    query = select(directories.c.path).where(directories.c.folder == folder)
+    return connection.scalars(query.where(directories.c.parent == parent)).all()
+
+
+def was_mounted(connection: Connection, folder: int, path: str) -> bool:
+    query = select(directories.c.mounted).where(directories.c.folder == folder)
+    return bool(connection.scalar(query.where(directories.c.path == path)))
+
+
+def save_directory(
+    connection: Connection, folder: int, path: str, digest: bytes | None, mounted: bool
+) -> None:
+    state = {"digest": digest, "mounted": mounted}
+    new = insert(directories).values(folder=folder, path=path, parent=parent_of(path), **state)
+    connection.execute(new.on_conflict_do_update(index_elements=["folder", "path"], set_=state))
+
+
+def drop_directory(connection: Connection, folder: int, path: str, keep_mounted: bool) -> None:
+    """Forget a directory and those below it, perhaps except those on other disks."""
+    spared = directories.c.mounted & literal(keep_mounted)
+    _delete_directories(connection, folder, below(directories.c.path, path) & ~spared)
+
+
+def drop_directories(connection: Connection, folder: int) -> None:
+    _delete_directories(connection, folder, true())
+
+
+def parent_of(path: str) -> str | None:
+    """The directory that a file or a directory is in. The folder's own is in none."""
+    return path[: path.rstrip("/").rfind("/") + 1] if path else None
+
+
+def below(path: ColumnElement[str], directory: str) -> ColumnElement[bool]:
+    """Whether a path starts with a directory's, as a range that an index serves."""
+    return (path >= directory) & (path < directory.removesuffix("/") + chr(ord("/") + 1))
+
+
+def _delete_directories(connection: Connection, folder: int, which: ColumnElement[bool]) -> None:
+    connection.execute(delete(directories).where(directories.c.folder == folder, which))
+
+
+def _move_files(connection: Connection, which: ColumnElement[bool], **values: Any) -> set[int]:
+    moved = update(files).where(which).values(values).returning(files.c.photo)
+    return {photo for photo in connection.scalars(moved) if photo is not None}

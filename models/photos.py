@@ -1,0 +1,71 @@
+"""Which photo a file shows."""
+
+import os
+from collections.abc import Collection, Mapping, Sequence
+from pathlib import Path
+
+from sqlalchemy import Connection, delete, exists, func, select, text, update
+from sqlalchemy.dialects.postgresql import insert
+
+from .base import array
+from .files import file_at
+from .folder_tables import files, fingerprints, photos
+from .job_tables import encodings
+
+
+def spellings(path: str | Path) -> list[str]:
+    """The absolute paths under which a file may be known. Folders are kept by their real path."""
+    given = Path(os.path.normpath(Path(path).absolute()))
+    real_starts = (os.path.realpath(start) / given.relative_to(start) for start in given.parents)
+    return list(dict.fromkeys(map(str, real_starts)))
+
+
+def photo_at(connection: Connection, path: str | Path) -> int | None:
+    """The photo that the library last saw in a file."""
+    rows = (file_at(connection, spelling) for spelling in spellings(path))
+    return next((row.photo for row in rows if row is not None), None)
+
+
+def claim_fingerprints(connection: Connection, hashes: Collection[bytes]) -> dict[bytes, int]:
+    """The photos of those that are known. Until the commit, nobody else can add the others."""
+    keys = sorted({int.from_bytes(each[:8], signed=True) for each in hashes})
+    lock = text("SELECT pg_advisory_xact_lock(key) FROM unnest(CAST(:keys AS bigint[])) AS key")
+    connection.execute(lock, {"keys": array(keys)})
+    rows = connection.execute(select(fingerprints).where(fingerprints.c.fingerprint.in_(hashes)))
+    return dict(rows.all())
+
+
+def add_fingerprints(connection: Connection, owners: Mapping[bytes, int]) -> None:
+    rows = [{"fingerprint": key, "photo": photo} for key, photo in owners.items()]
+    connection.execute(insert(fingerprints).values(rows).on_conflict_do_nothing())
+
+
+def stored_encoding(connection: Connection, digest: bytes, version: str) -> bytes:
+    query = select(encodings.c.data).where(encodings.c.digest == digest)
+    return connection.execute(query.where(encodings.c.version == version)).scalar_one()
+
+
+def save_photo(connection: Connection, photo: int | None, digest: bytes, version: str) -> int:
+    """Point a photo, or else a new one, to an encoding."""
+    statement = insert(photos) if photo is None else update(photos).where(photos.c.id == photo)
+    values = statement.values(digest=digest, version=version)
+    return connection.execute(values.returning(photos.c.id)).scalar_one()
+
+
+def word_history(
+    connection: Connection, ids: Collection[int]
+) -> dict[int, tuple[Sequence[str], Sequence[str]]]:
+    """For each photo, the words that kintag wrote to its sidecars, and its files' keywords."""
+    given = select(func.unnest(files.c.keywords)).where(files.c.photo == photos.c.id)
+    rows = connection.execute(
+        select(photos.c.id, photos.c.written, func.array(given.scalar_subquery())).where(
+            photos.c.id.in_(ids)
+        )
+    )
+    return {photo: (written, keywords) for photo, written, keywords in rows}
+
+
+def delete_fileless(connection: Connection, ids: Collection[int]) -> None:
+    """Delete those of the photos that no file points to, and with them their corrections."""
+    shown = exists().where(files.c.photo == photos.c.id)
+    connection.execute(delete(photos).where(photos.c.id.in_(ids), ~shown))

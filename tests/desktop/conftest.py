@@ -1,0 +1,92 @@
+import shutil
+import threading
+from contextlib import contextmanager
+
+import pytest
+
+from kintag.desktop.folders import forget_folder
+from kintag.desktop.indexing import index_folders, open_folders
+from kintag.desktop.watching import watch_folders
+from kintag.models.folders import all_folders
+from kintag.models.photos import photo_at
+
+from .packets import ExifTool
+
+
+class Desk:
+    """A user's photo folder, and the library that it is indexed into."""
+
+    def __init__(self, stack, root, pictures):
+        self.client, self.kintag, self.root = stack.client, stack.kintag, root
+        self.pictures = pictures
+        root.mkdir()
+
+    def put(self, name, picture=0):
+        file = self.root / name
+        file.parent.mkdir(parents=True, exist_ok=True)
+        return shutil.copyfile(self.pictures[picture], file)
+
+    def index(self, root=None, **options):
+        return index_folders(self.client, open_folders(self.client, [root or self.root], **options))
+
+    def photo(self, file):
+        return self.client.transact(lambda connection: photo_at(connection, file))
+
+    def found(self, words):
+        return sorted(hit.source for hit in self.client.library.search(words))
+
+    def sql(self, statement, *values):
+        with self.client.engine.begin() as connection:
+            result = connection.exec_driver_sql(statement, values)
+            return result.scalars().all() if result.returns_rows else None
+
+    def keywords(self, file):
+        query = "SELECT unnest(keywords) FROM files WHERE present AND path = %s"
+        return set(self.sql(query, bytes(file.relative_to(self.root))))
+
+    def tags(self, file):
+        from kintag.client.library_sync import current_tags
+
+        photo = self.photo(file)
+        return self.client.transact(lambda connection: current_tags(connection, [photo]))[photo]
+
+    def encoded(self):
+        """Rises with each photo that goes through the model."""
+        return self.client.metrics().stage_seconds.get("encode", 0)
+
+    def results(self, file):
+        events = (each for each in self.client.events() if each.task == "index")
+        return [each.result for each in events if each.result.source == str(file)]
+
+    @contextmanager
+    def watching(self):
+        stop = threading.Event()
+        thread = threading.Thread(target=watch_folders, args=(self.client, stop))
+        thread.start()
+        try:
+            yield
+        finally:
+            stop.set()
+            thread.join()
+
+
+@pytest.fixture(scope="session")
+def exif(exiftool):
+    return ExifTool(exiftool)
+
+
+@pytest.fixture(scope="package")
+def desk_stack(new_stack):
+    with new_stack() as stack:
+        yield stack
+
+
+@pytest.fixture
+def desk(desk_stack, shared, tmp_path):
+    names = ("wood_anemones", "silver_fir", "el_torcal_rocks", "notocactus_minimus")
+    pictures = [shared / f"data/camera/immich/albums/nature/{name}.jpg" for name in names]
+    yield Desk(desk_stack, tmp_path.resolve() / "photos", pictures)
+    client = desk_stack.client
+    client.resume()
+    for folder in client.transact(all_folders):
+        forget_folder(client, folder)

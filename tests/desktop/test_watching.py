@@ -1,0 +1,116 @@
+import configparser
+import os
+import shutil
+import signal
+from pathlib import Path
+
+import pytest
+import watchfiles
+
+from kintag.cli.main import COMMANDS
+from kintag.desktop.progress import indexing_status
+
+
+def watched_inodes():
+    lines = []
+    for descriptor in Path("/proc/self/fdinfo").iterdir():
+        if descriptor.exists():
+            lines += descriptor.read_text().splitlines()
+    return {int(line.split()[2][4:], 16) for line in lines if line.startswith("inotify")}
+
+
+def test_arrivals_moves_and_deletions_are_followed(desk, wait_until):
+    first = desk.put("first.jpg")
+    desk.index(write_xmp=True)
+    with desk.watching():
+        file = desk.put("new/deep/a.jpg", 1)
+        photo = wait_until(lambda: desk.photo(file))
+        wait_until(file.with_name("a.jpg.xmp").exists)
+        assert desk.client.job(desk.results(file)[0].job).queue == "interactive"
+        (desk.root / "new").rename(desk.root / "old")
+        wait_until(lambda: desk.photo(desk.root / "old/deep/a.jpg") == photo)
+        later = desk.put("old/deep/later.jpg", 2)
+        first.unlink()
+        wait_until(lambda: desk.photo(later) and not desk.photo(first) and not desk.photo(file))
+    assert len(desk.results(file)) == 1
+
+
+def test_half_a_jpeg_a_pause_and_the_rest_give_one_result(desk, wait_until):
+    desk.index()
+    file, data = desk.root / "a.jpg", desk.pictures[1].read_bytes()
+    with desk.watching():
+        file.write_bytes(data[: len(data) // 2])
+        postponed = (
+            "SELECT id FROM jobs WHERE task = 'index' AND due > submitted AND result IS NULL"
+        )
+        wait_until(lambda: desk.sql(postponed))
+        with file.open("ab") as stream:
+            stream.write(data[len(data) // 2 :])
+        wait_until(lambda: desk.photo(file))
+    desk.index()
+    assert [result.status for result in desk.results(file)] == ["done"]
+
+
+@pytest.mark.skipif(not Path("/proc/self/fdinfo").is_dir(), reason="inotify is Linux's")
+def test_junk_is_not_watched(desk, wait_until):
+    kept = desk.put("trip/a.jpg").parent
+    junk = [desk.put(name).parent for name in ("@eaDir/a.jpg/THUMB.jpg", ".Trash-1000/a.jpg")]
+    junk.append(desk.put("cache/deep/a.jpg").parent)
+    (desk.root / "cache/.nomedia").touch()
+    assert desk.index().files == 1
+    with desk.watching():
+        wait_until(lambda: kept.stat().st_ino in watched_inodes())
+        assert not watched_inodes() & {each.stat().st_ino for each in junk}
+
+
+def test_changes_are_noticed_when_the_system_refuses_to_watch(desk, wait_until, caplog):
+    # Like the limit on watches, which no test may lower, such a name makes the watch fail.
+    desk.put(os.fsdecode(b"\xff/a.jpg"))
+    desk.index()
+    with desk.watching():
+        wait_until(lambda: "Scanning for them instead" in caplog.text)
+        file = desk.put("b.jpg", 1)
+        wait_until(lambda: desk.photo(file), 50)
+
+
+def test_changes_on_a_share_that_announces_none_are_noticed(desk, wait_until, monkeypatch):
+    desk.put("a.jpg")
+    desk.index()
+    elsewhere, watch = desk.root.with_name("quiet"), watchfiles.watch
+    elsewhere.mkdir()
+    monkeypatch.setattr("watchfiles.watch", lambda *_, **options: watch(elsewhere, **options))
+    monkeypatch.setattr("kintag.desktop.watching.is_remote", lambda _: True)
+    scanned = indexing_status(desk.client).folders[0].scanned
+    with desk.watching():
+        wait_until(lambda: indexing_status(desk.client).folders[0].scanned != scanned)
+        file = desk.put("b.jpg", 1)
+        wait_until(lambda: desk.photo(file), 50)
+
+
+def test_a_disk_that_comes_back_is_watched_again(desk, wait_until):
+    file = desk.put("a.jpg")
+    desk.index()
+    with desk.watching():
+        away = desk.root.rename(desk.root.with_name("away"))
+        wait_until(lambda: indexing_status(desk.client).folders[0].offline)
+        assert desk.photo(file)
+        shutil.copy(desk.pictures[1], away / "b.jpg")
+        away.rename(desk.root)
+        wait_until(lambda: desk.photo(desk.root / "b.jpg"), 50)
+    assert len(desk.results(file)) == 1
+
+
+def test_the_command_keeps_going_until_it_is_stopped(desk):
+    with desk.kintag.start("index", desk.root, "--watch") as running:
+        assert "Watching" in running.stderr.readline()
+        file = desk.put("a.jpg")
+        assert any(line.startswith(f"{file}: ") for line in running.stdout)
+        running.send_signal(signal.SIGTERM)
+        assert running.wait(60) == 0
+
+
+def test_the_systemd_unit_runs_a_command_that_exists():
+    unit = configparser.ConfigParser(interpolation=None)
+    unit.read(Path(__file__).parents[2] / "deploy/kintag.service")
+    assert unit["Service"]["ExecStart"].split()[1] in COMMANDS
+    assert unit["Install"]["WantedBy"] == "default.target"

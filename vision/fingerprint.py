@@ -1,0 +1,29 @@
+"""A hash of a JPEG's picture that stays the same when its metadata is rewritten."""
+
+import hashlib
+
+_START, _END = b"\xff\xd8", b"\xff\xd9"
+_SCAN, _COMMENT, _APPLICATION = 0xDA, 0xFE, range(0xE0, 0xF0)
+_MOST_SEGMENTS = 10_000
+
+
+def jpeg_fingerprint(data: bytes) -> bytes | None:
+    """SHA-256 of the tables and the compressed picture. None for any other file."""
+    if not data.startswith(_START):
+        return None
+    view = memoryview(data)
+    tables = []
+    at = len(_START)
+    for _ in range(_MOST_SEGMENTS):
+        if at + 4 > len(data) or data[at] != 0xFF:
+            break
+        marker, end = data[at + 1], at + 2 + int.from_bytes(view[at + 2 : at + 4])
+        if marker == _SCAN:
+            # Previews and videos follow the end marker, and programs drop or move them.
+            digest = hashlib.sha256(b"".join(sorted(tables)))
+            digest.update(view[at : data.find(_END, end)])
+            return digest.digest()
+        if marker != _COMMENT and marker not in _APPLICATION:
+            tables.append(data[at:end])
+        at = end
+    return None

@@ -1,0 +1,125 @@
+"""Storing what `index` jobs have read: each file gets its photo, and its own keywords."""
+
+from collections.abc import Mapping, Sequence, Set
+from datetime import datetime
+from typing import Any, NamedTuple
+
+from sqlalchemy import Connection
+
+from ..annotation.records import Annotation
+from ..client.library_sync import photos_changed, store_annotations
+from ..errors import InputError
+from ..models import photos
+from ..models.files import FileRow, files_of_jobs, mark_moved_away, update_files
+from ..models.sidecars import doubt_sidecars
+from ..vision.encoding import unpack
+from ..vision.metadata import Metadata
+from .encodings import Encoded
+
+SAME_PICTURE = 0.99
+"""The cosine from which a file that was saved again still shows the photo that it did."""
+
+
+class Reading(NamedTuple):
+    state: tuple[int, int]
+    """The file's size and time."""
+    encoded: Encoded
+    fingerprints: Sequence[bytes]
+    """The hashes that its photo may be known by, the surest first."""
+    paired: bool
+    metadata: Metadata
+    warning: str | None
+
+
+class Failure(NamedTuple):
+    error: InputError
+    state: tuple[int, int] | None
+    """None if the file couldn't be opened, which may pass without the file changing."""
+
+
+def file_readings(
+    owners: Mapping[int, int],
+    found: Mapping[int, Reading | Failure],
+    annotations: Mapping[int, Annotation],
+    version: str,
+    connection: Connection,
+    held: Set[int],
+) -> None:
+    """Write the outcome of each held job to its file, unless a newer job has taken that over."""
+    rows = files_of_jobs(connection, {job: owners[job] for job in held if job in found})
+    readings = {job: each for job in rows if isinstance(each := found[job], Reading)}
+    for job, row in rows.items():
+        if isinstance(failure := found[job], Failure):
+            update_files(connection, {row.id: _failed(failure)})
+    shown = _identify(connection, rows, readings) if readings else {}
+    if shown:
+        history = photos.word_history(connection, set(shown.values()))
+        update_files(
+            connection,
+            {
+                rows[job].id: _read(readings[job], photo, *history[photo])
+                for job, photo in shown.items()
+            },
+        )
+        file_ids = [rows[job].id for job in shown]
+        doubt_sidecars(connection, file_ids)
+        mark_moved_away(connection, file_ids)
+        store_annotations(connection, {shown[job]: annotations[job] for job in shown}, version)
+    before = {row.photo for row in rows.values() if row.photo is not None}
+    if changed := before | set(shown.values()):
+        photos_changed(connection, changed)
+
+
+def _identify(
+    connection: Connection, rows: Mapping[int, FileRow], readings: Mapping[int, Reading]
+) -> dict[int, int]:
+    """Each job's photo: the one with that picture, or else a new one."""
+    hashes = {key for reading in readings.values() for key in reading.fingerprints}
+    known = photos.claim_fingerprints(connection, hashes)
+    shown = {}
+    for job, reading in readings.items():
+        photo = next((known[key] for key in reading.fingerprints if key in known), None)
+        if photo is None and _looks_the_same(connection, rows[job], reading.encoded):
+            photo = rows[job].photo
+        encoded = reading.encoded
+        shown[job] = photos.save_photo(connection, photo, encoded.digest, encoded.encoding.version)
+        known = dict.fromkeys(reading.fingerprints, shown[job]) | known
+    photos.add_fingerprints(connection, known)
+    return shown
+
+
+def _looks_the_same(connection: Connection, row: FileRow, encoded: Encoded) -> bool:
+    if row.photo is None or row.version != encoded.encoding.version:
+        return False
+    before = unpack(photos.stored_encoding(connection, row.digest, row.version))
+    return float(before.vector @ encoded.encoding.vector) >= SAME_PICTURE
+
+
+def _read(
+    reading: Reading, photo: int, written: Sequence[str], given: Sequence[str]
+) -> dict[str, Any]:
+    size, mtime = reading.state
+    metadata = reading.metadata
+    return {
+        "size": size,
+        "mtime": mtime,
+        "pending": False,
+        "error": reading.warning,
+        "photo": photo,
+        "digest": reading.encoded.digest,
+        "version": reading.encoded.encoding.version,
+        "paired": reading.paired,
+        "keywords": list(metadata.own_keywords(written, given)),
+        "people": list(metadata.people),
+        "title": metadata.title,
+        "caption": metadata.caption,
+        "taken": metadata.taken or datetime.fromtimestamp(mtime // 10**9),
+    }
+
+
+def _failed(failure: Failure) -> dict[str, Any]:
+    if failure.state is None:
+        return {"error": str(failure.error)}
+    size, mtime = failure.state
+    cleared = dict.fromkeys(("photo", "digest", "version"))
+    return cleared | {"error": str(failure.error), "pending": False, "size": size, "mtime": mtime}

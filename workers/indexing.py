@@ -1,0 +1,136 @@
+"""The `index` task: read a library file, tag its picture, and store both."""
+
+import hashlib
+import time
+from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
+
+from ..annotation.records import Query
+from ..client.files import size_and_time
+from ..client.records import Request
+from ..corpus.companions import Companions, is_raw_name, winning_sidecar
+from ..errors import InputError
+from ..models.files import FileRow, files_of_jobs
+from ..vision.fingerprint import jpeg_fingerprint
+from ..vision.formats import read_photo
+from ..vision.metadata import Metadata, read_metadata
+from .encodings import encode_photos
+from .filing import Failure, Reading, file_readings
+from .handler import Context, Job, Outcome
+from .limits import time_limit
+from .tagger import tagger_for
+
+PATIENCE_SECONDS = 120
+"""For how long after its last write a damaged file is taken to be still arriving."""
+
+_AGAIN_SECONDS = 1.5
+_GROUP_BYTES = 48 << 20
+_FORGOTTEN = "the file has changed or left the library since. Run kintag index on its folder."
+
+
+class _Opened(NamedTuple):
+    state: tuple[int, int]
+    picture: bytes
+    """The file that is encoded: the JPEG, for both files of a RAW and JPEG pair."""
+    raw: bytes | None
+    """The hash of the pair's RAW file."""
+    paired: bool
+    metadata: Metadata
+    warning: str | None
+
+
+def run(context: Context, jobs: Sequence[Job]) -> list[Outcome]:
+    owners = {job.id: job.arguments["file"] for job in jobs}
+    rows = context.client.transact(partial(files_of_jobs, owners=owners))
+    found = _read_all(context, rows)
+    readings = {job: each for job, each in found.items() if isinstance(each, Reading)}
+    request = Request()
+    annotations, version = {}, ""
+    if readings:
+        tagger = tagger_for(context, request)
+        encodings = (each.encoded.encoding for each in readings.values())
+        with context.timed("annotate"):
+            tagged = tagger.annotate([Query(each.vector, each.regions) for each in encodings])
+        annotations, version = dict(zip(readings, tagged, strict=True)), tagger.version
+    context.on_commit(partial(file_readings, owners, found, annotations, version))
+
+    def outcome(job: Job) -> Outcome:
+        if job.id not in rows:
+            return Outcome(error=_FORGOTTEN)
+        result = found[job.id]
+        if job.arguments["patient"] and _is_arriving(rows[job.id], result):
+            return Outcome(postpone=_AGAIN_SECONDS)
+        if isinstance(result, Failure):
+            return Outcome(error=result.error)
+        return Outcome(annotations[job.id], method=request.method, version=version)
+
+    return [outcome(job) for job in jobs]
+
+
+def _read_all(context: Context, rows: dict[int, FileRow]) -> dict[int, Reading | Failure]:
+    found: dict[int, Reading | Failure] = {}
+    group: dict[int, _Opened] = {}
+    for count, (job, row) in enumerate(rows.items(), 1):
+        try:
+            with context.timed("read"), time_limit(1):
+                group[job] = _open(Path(row.source), Companions(*row.companions))
+        except InputError as error:
+            found[job] = Failure(error, None)
+        if count == len(rows) or sum(len(each.picture) for each in group.values()) > _GROUP_BYTES:
+            found |= _encode(context, group)
+            group.clear()
+    return found
+
+
+def _open(file: Path, companions: Companions) -> _Opened:
+    # Taken first, so that a write during the read shows as a change.
+    state = size_and_time(file)
+    data = read_photo(file)
+    try:
+        sidecar, warning = winning_sidecar(file.parent, companions.sidecars), None
+    except InputError as error:
+        sidecar, warning = None, str(error)
+    metadata = read_metadata(data, sidecar)
+    picture, raw, paired = data, None, False
+    if partner := _read_partner(file, companions):
+        paired = is_raw_name(file.name)
+        picture, raw = (partner, data) if paired else (data, partner)
+    return _Opened(state, picture, raw and hashlib.sha256(raw).digest(), paired, metadata, warning)
+
+
+def _read_partner(file: Path, companions: Companions) -> bytes | None:
+    try:
+        return read_photo(file.with_name(companions.partner)) if companions.partner else None
+    except InputError:
+        return None
+
+
+def _encode(context: Context, group: dict[int, _Opened]) -> dict[int, Reading | Failure]:
+    found: dict[int, Reading | Failure] = {}
+    all_encoded = encode_photos(context, "siglip2", [each.picture for each in group.values()])
+    for (job, opened), encoded in zip(group.items(), all_encoded, strict=True):
+        if isinstance(encoded, InputError):
+            error = (
+                InputError(f"the JPEG beside it failed: {encoded}") if opened.paired else encoded
+            )
+            found[job] = Failure(error, opened.state)
+            continue
+        picture = jpeg_fingerprint(opened.picture) or hashlib.sha256(encoded.packed).digest()
+        fingerprints = [encoded.digest, picture, *filter(None, [opened.raw])]
+        found[job] = Reading(
+            opened.state, encoded, fingerprints, opened.paired, opened.metadata, opened.warning
+        )
+    return found
+
+
+def _is_arriving(row: FileRow, result: Reading | Failure) -> bool:
+    file = Path(row.source)
+    if result.state is None:
+        return False
+    if size_and_time(file) != result.state:
+        return True
+    partner = Companions(*row.companions).partner or file.name
+    written = max(size_and_time(each)[1] for each in (file, file.with_name(partner))) / 1e9
+    return isinstance(result, Failure) and abs(time.time() - written) < PATIENCE_SECONDS
