@@ -1,9 +1,9 @@
 """Fetches the model's files, once a machine."""
 
-import os
+from contextlib import suppress
 from pathlib import Path
 
-from filelock import FileLock
+from filelock import FileLock, Timeout
 
 from ..errors import ServiceError
 from ..settings import Settings
@@ -11,6 +11,7 @@ from ..settings import Settings
 REPOSITORY = "google/siglip2-base-patch16-224"
 REVISION = "75de2d55ec2d0b4efc50b3e9ad70dba96a7b2fa2"
 SIZES = {"model.safetensors": 1_500_800_904, "tokenizer.json": 34_363_039}
+_LOCK = "download.lock"
 
 
 def model_folder(settings: Settings) -> Path:
@@ -22,7 +23,7 @@ def model_file(settings: Settings, name: str) -> Path:
     """One of the model's files, downloaded if it is missing or cut off."""
     link = model_folder(settings) / name
     if not _is_whole(link, name):
-        with FileLock(link.with_name("download.lock")):
+        with FileLock(link.with_name(_LOCK)):
             if not _is_whole(link, name):
                 downloaded = _download(name)
                 link.unlink(missing_ok=True)
@@ -30,18 +31,36 @@ def model_file(settings: Settings, name: str) -> Path:
     return link
 
 
+def fetching(settings: Settings) -> tuple[int, int] | None:
+    """The bytes so far and in all, while another process is downloading the model."""
+    folder = model_folder(settings)
+    present = [size for name, size in SIZES.items() if _is_whole(folder / name, name)]
+    if len(present) == len(SIZES) or not (folder / _LOCK).exists():
+        return None
+    with suppress(Timeout), FileLock(folder / _LOCK, timeout=0):
+        return None
+    with suppress(FileNotFoundError):
+        present += [part.stat().st_size for part in _unfinished_parts()]
+    return sum(present), sum(SIZES.values())
+
+
 def _is_whole(file: Path, name: str) -> bool:
     return file.is_file() and file.stat().st_size == SIZES[name]
 
 
+def _unfinished_parts() -> list[Path]:
+    from huggingface_hub.constants import HF_HUB_CACHE
+
+    cached = Path(HF_HUB_CACHE) / f"models--{REPOSITORY.replace('/', '--')}"
+    return list(cached.glob("blobs/*.incomplete"))
+
+
 def _download(name: str) -> Path:
-    # The library reads this once, as it is imported.
-    os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
     from huggingface_hub import constants, hf_hub_download
 
+    constants.HF_HUB_DISABLE_TELEMETRY = True
     # A download that was killed leaves its part behind, and no later one resumes it.
-    cached = Path(constants.HF_HUB_CACHE) / f"models--{REPOSITORY.replace('/', '--')}"
-    for part in cached.glob("blobs/*.incomplete"):
+    for part in _unfinished_parts():
         part.unlink(missing_ok=True)
     try:
         file = Path(hf_hub_download(REPOSITORY, name, revision=REVISION))
