@@ -1,15 +1,15 @@
 """The first half of every published method: scored words for a batch of photos."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.sparse import csr_array
 
 from .arrays import Bools, Floats, Ints
-from .confidence import mapped_confidence
+from .confidence import NEIGHBOURS, mapped_confidence
 from .corpus import Corpus
-from .fusion import fitted_sigma, fuse, neighbour_weights
+from .fusion import first_neighbours, fuse, neighbour_weights
 from .keywords import keyword_scores
 from .ranking import Ranking, inverse_sum, rank
 from .records import Query
@@ -31,7 +31,8 @@ class Order:
         return np.array([query.vector for query in self.queries], np.float32)
 
     def weights(self, distances: Floats) -> Floats:
-        return neighbour_weights(distances, self.settings.sigma or fitted_sigma(self.corpus))
+        [fitted] = self.corpus.fitted.get("sigma", [None])
+        return neighbour_weights(distances, self.settings.sigma or fitted)
 
 
 @dataclass(frozen=True, slots=True)
@@ -61,11 +62,12 @@ def restart_vectors(order: Order, relevance: csr_array) -> Ranking:
 def by_search(order: Order) -> Candidates:
     """Retrieve similar images, score their keywords and merge them (sections 3.1 to 3.3)."""
     corpus, settings = order.corpus, order.settings
-    near = corpus.search(order.vectors(), min(settings.s, len(corpus)))
+    found = corpus.search(order.vectors(), min(max(settings.s, NEIGHBOURS), len(corpus)))
+    near = first_neighbours(found, settings.s)
     weights = order.weights(near.distances)
     relevance = fuse(weights, keyword_scores(corpus, near.rows, settings.scorer, settings.phrases))
     ranking = restart_vectors(order, relevance)
-    return Candidates(ranking, mapped_confidence(corpus, near), (near.rows, weights))
+    return Candidates(ranking, mapped_confidence(corpus, found), (near.rows, weights))
 
 
 def as_given(order: Order) -> Candidates:
@@ -82,5 +84,5 @@ def as_given(order: Order) -> Candidates:
         shape=(len(given), max(len(words), 1)),
     )
     allowed = None if order.allowed is None else np.append(order.allowed, True)[ids]
-    own = Order(order.queries, order.corpus, order.settings, order.depth, allowed)
-    return Candidates(restart_vectors(own, relevance), own_words=(words, ids))
+    ranking = restart_vectors(replace(order, allowed=allowed), relevance)
+    return Candidates(ranking, own_words=(words, ids))

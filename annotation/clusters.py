@@ -7,7 +7,6 @@ from scipy.sparse import csr_array
 
 from .arrays import Bools, Floats, Ints
 from .candidates import Candidates, Order
-from .confidence import mapped_confidence
 from .corpus import Corpus, Neighbours
 from .fusion import fuse
 from .keywords import occurrences, rarity, with_values, without
@@ -53,7 +52,10 @@ def by_clusters(order: Order, *, seeded: bool = False, approximate: bool = False
     scores = _at(average_member_score(weights, members, sizes), names)
     least = scores.min(axis=1, keepdims=True, where=names >= 0, initial=1)
     ranking = ranking.rescored(scores, least / np.maximum(ranking.scores[:, :1], 1e-30))
-    return Candidates(ranking, mapped_confidence(corpus, near), (near.rows, weights))
+    if settings.c < 1:
+        # The walk can gather the candidates' sum in one word, and no score may exceed 1.
+        ranking = Ranking(ranking.words, ranking.scores / settings.candidates)
+    return Candidates(ranking, neighbours=(near.rows, weights))
 
 
 def search_within_seeds(corpus: Corpus, vectors: Floats, seeds: Ints, count: int) -> Neighbours:
@@ -76,7 +78,7 @@ def search_within_seeds(corpus: Corpus, vectors: Floats, seeds: Ints, count: int
 
 
 def _merge_parts(ranking: Ranking, sizes: csr_array, corpus: Corpus, count: int) -> Ranking:
-    """Move to the end those of the first names that are only part of a longer phrase."""
+    """Drop those of the first names that are only part of a longer phrase."""
     if not corpus.phrases.any():
         return ranking
     names, scores = ranking.first(count)
@@ -84,7 +86,8 @@ def _merge_parts(ranking: Ranking, sizes: csr_array, corpus: Corpus, count: int)
         _is_part([corpus.words[name] if name >= 0 else "" for name in row], size, mined)
         for row, size, mined in zip(names, _at(sizes, names), corpus.phrases[names], strict=True)
     ]
-    return ranking.rescored(np.where(parts, np.float32(0), scores), 1)
+    words, scores = ranking.rescored(np.where(parts, np.float32(0), scores), 1)
+    return Ranking(np.where(scores > 0, words, -1), scores)
 
 
 def _is_part(names: Sequence[str], sizes: Floats, mined: Bools) -> list[bool]:

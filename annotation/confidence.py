@@ -5,11 +5,12 @@ from scipy.sparse import csr_array
 
 from .arrays import Floats, Ints
 from .corpus import Corpus, Neighbours
-from .fusion import fitted_sigma, fuse, gaussian, similar_entries
+from .fusion import first_neighbours, fuse, gaussian, similar_entries
 from .keywords import occurrences, row_sums, unit_rows
-from .settings import SIMILAR_IMAGES
 
-_BATCH = 128
+NEIGHBOURS = 50
+"""The size of the similar image sets in eqs. 12 and 13. Larger ones blur the map."""
+_BATCH = 512
 
 
 def consistency(similarity: Floats, keywords: csr_array, neighbours: csr_array) -> Floats:
@@ -31,15 +32,14 @@ def confidence(similarity: Floats, consistency: Floats) -> Floats:
 
 def consistency_map(corpus: Corpus, rows: Ints, sigma: float | None = None) -> Floats:
     """(rows,) Eq. 12 for some entries, by default with the fitted σ. Without any, it is zero."""
-    sigma = sigma or fitted_sigma(corpus)
     values = np.zeros(len(rows), np.float32)
-    if sigma is None:
+    if sigma is None and "confidence" not in corpus.fitted:
         return values
     for start in range(0, len(rows), _BATCH):
         batch = rows[start : start + _BATCH]
-        near = similar_entries(corpus, batch, SIMILAR_IMAGES)
+        near = similar_entries(corpus, batch, NEIGHBOURS)
         values[start : start + _BATCH] = consistency(
-            gaussian(near.distances, sigma),
+            gaussian(near.distances, sigma or corpus.fitted["confidence"][0]),
             occurrences(corpus, batch),
             occurrences(corpus, near.rows),
         )
@@ -53,16 +53,15 @@ def mapped_confidence(corpus: Corpus, near: Neighbours) -> Floats | None:
     """
     if "confidence" not in corpus.fitted:
         return None
-    raw = confidence(
-        gaussian(near.distances, corpus.fitted["sigma"]), corpus.consistency(near.rows)
-    )
-    centre, spread = corpus.fitted["confidence"]
+    sigma, centre, spread = corpus.fitted["confidence"]
+    rows, distances = first_neighbours(near, NEIGHBOURS)
+    raw = confidence(gaussian(distances, sigma), corpus.consistency(rows))
     odds = np.exp(np.clip((logarithm(raw) - centre) / spread, -80, 80))
     return odds / (1 + odds)
 
 
 def logarithm(raw: Floats) -> Floats:
-    """Eq. 13 spans many powers of ten, and may be zero."""
+    """Of eq. 13, which may be zero."""
     return np.log(np.maximum(raw, np.float32(1e-37)))
 
 

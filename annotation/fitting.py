@@ -4,20 +4,25 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from .arrays import Floats, Ints
-from .confidence import consistency_map, logarithm
+from .confidence import NEIGHBOURS, consistency_map, logarithm
 from .corpus import Corpus, Neighbours
-from .fusion import fuse, gaussian, neighbour_weights, reach, similar_entries
+from .fusion import first_neighbours, fuse, gaussian, neighbour_weights, reach, similar_entries
 from .keywords import if_ikf, occurrences, unit_rows
 from .settings import SIMILAR_IMAGES
 
 _SAMPLE = 300
 # The farthest neighbour of a typical entry weighs e^-decay of its nearest.
 _DECAYS = np.geomspace(1, 64, 13)
-_DRAWS = 3
+_DRAWS = 5
+# With a σ as narrow as fusion's, eq. 13 measures crowding rather than agreement.
+_CONFIDENCE_WIDTH = 1.5
 
 
 def fit(corpus: Corpus) -> dict[str, Floats]:
-    """`sigma`, and the `confidence` scale. There are none without vectors and shared keywords."""
+    """Fusion's `sigma`, and `confidence`: its own σ, and the centre and spread of its scale.
+
+    There are none without vectors, or without keywords that entries share.
+    """
     if corpus.encoder in ("blobs", "text") or len(corpus) < 3:
         return {}
     rows = corpus.sample(_SAMPLE)
@@ -25,7 +30,12 @@ def fit(corpus: Corpus) -> dict[str, Floats]:
     sigma = _best_sigma(corpus, rows, near)
     if sigma is None:
         return {}
-    return {"sigma": np.array([sigma], np.float32), **_confidence_scale(corpus, near, sigma)}
+    near = first_neighbours(near, NEIGHBOURS)
+    wide = max(_CONFIDENCE_WIDTH * float(np.sqrt(np.median(near.distances))), sigma)
+    return {
+        "sigma": np.array([sigma], np.float32),
+        "confidence": np.array([wide, *_confidence_scale(corpus, near, wide)], np.float32),
+    }
 
 
 def _best_sigma(corpus: Corpus, rows: Ints, near: Neighbours) -> float | None:
@@ -45,7 +55,7 @@ def _best_sigma(corpus: Corpus, rows: Ints, near: Neighbours) -> float | None:
     return float(sigmas[np.argmax(cosines >= 0.998 * cosines.max())]) if cosines.any() else None
 
 
-def _confidence_scale(corpus: Corpus, near: Neighbours, sigma: float) -> dict[str, Floats]:
+def _confidence_scale(corpus: Corpus, near: Neighbours, sigma: float) -> tuple[float, float]:
     """The centre and spread of a logistic curve through the sample's logarithms of eq. 13.
 
     The map doesn't exist yet, so its weighted mean over each entry's neighbours is estimated
@@ -59,7 +69,7 @@ def _confidence_scale(corpus: Corpus, near: Neighbours, sigma: float) -> dict[st
     mean = consistency_map(corpus, unique, sigma)[inverse].mean(axis=1)
     raw = gaussian(near.distances, sigma).sum(axis=1) * mean
     if not raw.any():
-        return {}
+        return 0, 1
     low, centre = np.quantile(logarithm(raw[raw > 0]), [0.05, 0.5])
     # The curve passes through both quantiles, since rejection acts on the lower tail.
-    return {"confidence": np.array([centre, max((centre - low) / np.log(19), 0.25)], np.float32)}
+    return centre, max((centre - low) / np.log(19), 0.25)

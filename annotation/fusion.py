@@ -55,8 +55,10 @@ def similar_entries(corpus: Corpus, rows: Ints, count: int) -> Neighbours:
     """The nearest other entries to some of the corpus's own. No entry is its own neighbour."""
     found = corpus.search(corpus.vectors(rows), min(count, max(len(corpus) - 1, 1)) + 1)
     others = np.argsort(found.rows == rows[:, None], axis=1, kind="stable")[:, :-1]
-    return Neighbours(*(np.take_along_axis(part, others, 1) for part in found))  # pyright: ignore[reportArgumentType]
+    return Neighbours(
+        np.take_along_axis(found.rows, others, 1), np.take_along_axis(found.distances, others, 1)
+    )
 
 
-def fitted_sigma(corpus: Corpus) -> float | None:
-    return float(corpus.fitted["sigma"].item()) if "sigma" in corpus.fitted else None
+def first_neighbours(near: Neighbours, count: int) -> Neighbours:
+    return Neighbours(near.rows[:, :count], near.distances[:, :count])

@@ -11,20 +11,16 @@ from .ranking import Ranking
 from .records import Tag
 from .settings import MethodSettings
 
-_DECIMALS = 6
-
 
 def select(ranking: Ranking, settings: MethodSettings) -> Ranking:
-    """The final annotations, with rounded scores."""
+    """The final annotations."""
     if settings.threshold is None and settings.m is not None:
-        words, scores = ranking.first(settings.m)
-        kept = words >= 0
-    else:
-        words, scores = ranking.first(settings.candidates)
-        mean = scores.sum(axis=1, keepdims=True) / (words >= 0).sum(axis=1, keepdims=True).clip(1)
-        # Rounding must not put every one of equal scores below their mean.
-        kept = scores > (mean * 0.9999 if settings.threshold is None else settings.threshold)
-    return Ranking(np.where(kept, words, -1), scores.astype(np.float64).round(_DECIMALS))  # pyright: ignore[reportArgumentType]
+        return ranking.first(settings.m)
+    words, scores = ranking.first(settings.candidates)
+    mean = scores.sum(axis=1, keepdims=True) / (words >= 0).sum(axis=1, keepdims=True).clip(1)
+    # Rounding must not put every one of equal scores below their mean.
+    kept = scores > (mean * 0.9999 if settings.threshold is None else settings.threshold)
+    return Ranking(np.where(kept, words, -1), scores)
 
 
 def as_tags(ranking: Ranking, spellings: Sequence[str]) -> list[list[Tag]]:

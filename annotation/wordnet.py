@@ -2,26 +2,21 @@
 
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
-from itertools import combinations
-from typing import Protocol
+from itertools import combinations, product
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
 from .arrays import Floats
 
 
-class Sense(Protocol):
+class Sense(NamedTuple):
     """One meaning of a noun."""
 
-    @property
-    def information(self) -> float:
-        """Its information content: -ln of the chance that a noun means this or a kind of it."""
-        ...
-
-    @property
-    def lineage(self) -> Mapping[int, float]:
-        """The information content of itself and of every broader sense, by their ids."""
-        ...
+    information: float
+    """Its information content: -ln of the chance that a noun means this or a kind of it."""
+    lineage: Mapping[int, float]
+    """The information content of itself and of every broader sense, by their ids."""
 
 
 class WordNet(Protocol):
@@ -39,7 +34,7 @@ def jiang_conrath(first: Sense, second: Sense) -> float:
 @lru_cache(maxsize=100_000)
 def word_similarity(wordnet: WordNet, first: str, second: str) -> float:
     """That of the two words' closest senses, or 0 if WordNet lacks either."""
-    pairs = ((a, b) for a in wordnet.senses(first) for b in wordnet.senses(second))
+    pairs = product(wordnet.senses(first), wordnet.senses(second))
     return max((jiang_conrath(a, b) for a, b in pairs), default=0)
 
 

@@ -1,0 +1,269 @@
+"""Rerun both papers' experiments through the queue, and rewrite the tables of docs/accuracy.md.
+
+python benchmarks/papers.py --data FOLDER [--home FOLDER] [--part blobs|photos]... [--page FILE]
+
+FOLDER holds corel5k/ (train, test, blobs-train and blobs-test.jsonl) and flickr8k/ (train and
+test.jsonl). A home that is used again keeps SigLIP's encodings, which take most of the time.
+"""
+
+import re
+import tempfile
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+
+import click
+import numpy as np
+
+from kintag.annotation.walk import similarity
+from kintag.annotation.wordnet import word_similarity
+from kintag.cli import output
+from kintag.client import Client, Request
+from kintag.corpus.catalogue import open_corpora
+from kintag.corpus.wordnet import load_wordnet
+from kintag.corpus.words import fold
+from kintag.embedded.services import services
+from kintag.errors import NotFoundError
+from kintag.evaluation.measures import per_photo, per_word
+from kintag.evaluation.run import Trial, evaluate
+from kintag.evaluation.summary import BEST_WORDS, Record
+from kintag.settings import Settings
+
+# Threshold, precision, recall and F1, from table 1 of the refinement paper.
+PUBLISHED = {
+    "cmrm": (0.06, 0.36, 0.57, 0.44),
+    "wnm": (0.04, 0.35, 0.56, 0.43),
+    "rwrm": (0.10, 0.41, 0.55, 0.47),
+}
+# Co-occurrence and Jiang-Conrath similarity, from its section 3.1.
+PUBLISHED_PAIRS = {("mountain", "sky"): (0.430, 0.061), ("tree", "flag"): (0.095, 0.148)}
+# Term-level precision and recall at 10, from table 1 of the search paper.
+PUBLISHED_SEARCH = {
+    "sbia": "0.09 / 0.18",
+    "mannosearch": "0.06 / 0.12",
+    "liannosearch": "0.07 / 0.11",
+}
+
+THRESHOLDS = [step / 200 for step in range(1, 41)]
+VALIDATION_EVERY = 9
+DATA_SETS = {"corel5k": "Corel5k", "flickr8k": "Flickr8k"}
+ENCODERS = ("colour64", "siglip2")
+SEARCH_REQUESTS = (
+    Request("sbia"),
+    Request("sbia-n"),
+    Request("sbia-n", settings={"scorer": "prominence"}),
+    Request("sbia-n", settings={"scorer": "bm25"}),
+    Request("mannosearch"),
+    Request("mannosearch-y"),
+    Request("liannosearch"),
+)
+
+Trials = dict[str, Trial]
+
+
+def table(headers: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
+    lines = [headers, ["---"] * len(headers), *rows]
+    return "\n".join(f"| {' | '.join(cells)} |" for cells in lines)
+
+
+def figures(*values: float, digits: int = 3) -> str:
+    return " / ".join(f"{value:.{digits}f}" for value in values)
+
+
+def run(
+    client: Client, train: Path, test: Path, requests: Sequence[Request], encoder: str | None = None
+) -> list[Trial]:
+    """Import the training rows afresh, so that what is fitted is this version's, and evaluate."""
+    name = f"{train.parent.name}-{encoder}" if encoder else train.stem
+    with suppress(NotFoundError):
+        client.corpora.remove(name)
+    with output.progress(f"Importing {name}") as update:
+        client.corpora.add(name, train, encoder=encoder, progress=lambda _, *done: update(*done))
+    with output.progress(f"Tagging from {name}") as update:
+        trials = evaluate(client, test, [replace(r, corpora=[name]) for r in requests], update)
+    if any(trial.measures["failed"] for trial in trials):
+        raise click.ClickException(f"Some rows of {test} failed. See kintag jobs list.")
+    return trials
+
+
+def fit_thresholds(client: Client, train: Path) -> dict[str, float]:
+    """As in the paper: the best F1 on 500 training rows, tagged from the other 4,000."""
+    lines = train.read_text().splitlines(keepends=True)
+    with tempfile.TemporaryDirectory() as folder:
+        rest, held = Path(folder, "blobs-rest.jsonl"), Path(folder, "blobs-held.jsonl")
+        rest.write_text("".join(x for row, x in enumerate(lines) if row % VALIDATION_EVERY))
+        held.write_text("".join(lines[::VALIDATION_EVERY]))
+        trials = run(client, rest, held, [Request(method, top=8) for method in PUBLISHED])
+
+    def f1(trial: Trial, threshold: float) -> float:
+        given = [{word for word, s in each.tags if s > threshold} for each in trial.results]
+        return per_word(given, trial.labels.truth, BEST_WORDS).f1
+
+    return {each.name: max(THRESHOLDS, key=lambda value: f1(each, value)) for each in trials}
+
+
+def blob_tables(client: Client, data: Path) -> dict[str, str]:
+    train, test = (data / "corel5k" / f"blobs-{part}.jsonl" for part in ("train", "test"))
+    fitted = fit_thresholds(client, train)
+    requests = [
+        Request(method, settings=settings)
+        for method, (published, *_) in PUBLISHED.items()
+        for settings in ({}, {"threshold": fitted[method]}, {"threshold": published})
+    ]
+    trials = run(client, train, test, requests)
+
+    def best(trial: Trial) -> str:
+        return figures(*trial.measures["best_49"].values())
+
+    rows = []
+    for place, (method, (threshold, *published)) in enumerate(PUBLISHED.items()):
+        at_five, ours, theirs = trials[3 * place : 3 * place + 3]
+        rows.append(
+            [
+                f"`{method}`",
+                best(at_five),
+                f"{best(ours)} (at {fitted[method]:g})",
+                best(theirs),
+                f"{figures(*published, digits=2)} (at {threshold:g})",
+            ]
+        )
+    headers = ["method", "five tags", "fitted threshold", "the paper's threshold", "published"]
+    return {"blobs": table(headers, rows), "pairs": pair_table(client, train.stem)}
+
+
+def pair_table(client: Client, name: str) -> str:
+    corpus = open_corpora(client.engine, client.store, [name])
+    rows = []
+    for pair, (together, by_wordnet) in PUBLISHED_PAIRS.items():
+        ours = similarity(corpus.cooccurrence(corpus.word_ids(pair)[None]))[0, 0, 1]
+        values = (ours, together, word_similarity(load_wordnet(), *pair), by_wordnet)
+        rows.append([", ".join(pair), *map(figures, values)])
+    return table(["words", "co-occurrence", "published", "Jiang-Conrath", "published"], rows)
+
+
+def precisions(trial: Trial) -> np.ndarray:
+    """Each photo's term-level precision at five tags."""
+    terms = trial.labels.terms
+    return np.array(
+        [
+            per_photo([terms(fold(word) for word, _ in result.tags)], [terms(truth)]).precision
+            for result, truth in zip(trial.results, trial.labels.truth, strict=True)
+        ]
+    )
+
+
+def gain(better: str, worse: str) -> Callable[[Trials], np.ndarray]:
+    return lambda trials: precisions(trials[better]) - precisions(trials[worse])
+
+
+def rejection_gain(rate: float) -> Callable[[Trials], np.ndarray]:
+    """Each photo's part in the change of the mean precision."""
+
+    def parts(trials: Trials) -> np.ndarray:
+        values = precisions(trials["sbia"])
+        confidence = [result.confidence or 0 for result in trials["sbia"].results]
+        kept = np.ones(len(values))
+        kept[np.argsort(confidence, kind="stable")[: int(rate * len(values))]] = 0
+        return (kept / kept.mean() - 1) * (values - values.mean())
+
+    return parts
+
+
+def search_gain(trials: Trials) -> np.ndarray:
+    words = trials["sbia"].measures["search_by_word"].values()
+    return np.array([each["keyword"]["precision"] - each["example"]["precision"] for each in words])
+
+
+CLAIMS = {
+    "if-ikf beats prominence": gain("sbia-n", "sbia-n scorer=prominence"),
+    "The walk improves SBIA": gain("sbia", "sbia-n"),
+    "The walk improves MAnnoSearch": gain("mannosearch-y", "mannosearch"),
+    "SBIA-N beats MAnnoSearch": gain("sbia-n", "mannosearch"),
+    "SBIA beats MAnnoSearch-Y": gain("sbia", "mannosearch-y"),
+    "Rejecting a fifth helps": rejection_gain(0.2),
+    "Rejecting half helps": rejection_gain(0.5),
+    "Keyword beats example": search_gain,
+}
+
+
+def verdict(gains: np.ndarray) -> str:
+    mean, margin = 100 * gains.mean(), 200 * gains.std(ddof=1) / np.sqrt(len(gains))
+    word = "**holds**" if mean > margin else "**reversed**" if mean < -margin else "not shown"
+    return f"{word}: {mean:+.1f} ± {margin:.1f}"
+
+
+def photo_tables(client: Client, data: Path) -> dict[str, str]:
+    runs: dict[str, Trials] = {}
+    for folder, title in DATA_SETS.items():
+        train, test = (data / folder / f"{part}.jsonl" for part in ("train", "test"))
+        for encoder in ENCODERS:
+            trials = run(client, train, test, SEARCH_REQUESTS, encoder)
+            runs[f"{title}, {encoder}"] = {trial.name: trial for trial in trials}
+    names = list(next(iter(runs.values())))
+
+    def row(title: str, name: str, pick: Callable[[Record], Record]) -> list[str]:
+        found = (pick(trials[name].measures) for trials in runs.values())
+        return [title, *(figures(each["precision"], each["recall"]) for each in found)]
+
+    def at(m: int, name: str) -> list[str]:
+        return row(f"`{name}`", name, lambda record: record["at_m"][m - 1]["term"])
+
+    claims = [
+        [claim, *(verdict(of(each)) for each in runs.values())] for claim, of in CLAIMS.items()
+    ]
+    at_ten = [[*at(10, name), PUBLISHED_SEARCH.get(name, "")] for name in names]
+    rejection = [
+        row(f"{10 * tenths}%", "sbia", lambda record, tenths=tenths: record["rejection"][tenths])
+        for tenths in (0, 2, 5, 8)
+    ]
+    search = [
+        row(f"by {kind}", "sbia", lambda record, kind=kind: record["search"][1][kind])
+        for kind in ("keyword", "example")
+    ]
+    return {
+        "claims": table(["claim", *runs], claims),
+        "at-5": table(["method", *runs], [at(5, name) for name in names]),
+        "at-10": table(["method", *runs, "published"], at_ten),
+        "rejection": table(["rejected", *runs], rejection),
+        "search": table(["search", *runs], search),
+    }
+
+
+def rewrite(page: Path, tables: dict[str, str]) -> None:
+    """Put each table between its two markers, and leave the rest of the page as it is."""
+    text = page.read_text("utf-8")
+    for name, body in tables.items():
+        start, end = f"<!-- papers:{name} -->", f"<!-- /papers:{name} -->"
+        text, found = re.subn(f"{start}.*{end}", f"{start}\n{body}\n{end}", text, flags=re.DOTALL)
+        click.echo(f"{name}\n{body}\n")
+        if not found:
+            output.note(f"{page} has no {start}, so that table was only printed.")
+    page.write_text(text, "utf-8")
+
+
+PARTS = {"blobs": blob_tables, "photos": photo_tables}
+
+
+@click.command(help=__doc__)
+@click.option("--data", required=True, type=click.Path(exists=True, path_type=Path))
+@click.option("--home", type=click.Path(path_type=Path), help="By default, a temporary one.")
+@click.option("--part", "parts", multiple=True, type=click.Choice(PARTS), default=list(PARTS))
+@click.option(
+    "--page",
+    type=click.Path(exists=True, path_type=Path),
+    default=Path(__file__).parents[1] / "docs" / "accuracy.md",
+)
+def main(data: Path, home: Path | None, parts: Sequence[str], page: Path) -> None:
+    with tempfile.TemporaryDirectory() as temporary:
+        # Never the user's own services, since corpora are removed and added.
+        own = Settings.load()
+        home = (home or Path(temporary)).resolve()
+        settings = Settings(home, own.cache, cores=own.cores, niceness=own.niceness)
+        with services(settings) as running, Client(running) as client:
+            for part in parts:
+                rewrite(page, PARTS[part](client, data.resolve()))
+
+
+if __name__ == "__main__":
+    main()
