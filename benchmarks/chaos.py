@@ -8,6 +8,7 @@ the timing. It starts servers of its own, and exits with status 1 if a promise w
 
 import os
 import random
+import signal
 import subprocess
 import sys
 import tempfile
@@ -108,23 +109,25 @@ class Chaos:
         """A chunk that is running now, or None if the batch was too quick to catch."""
         deadline = time.monotonic() + 10
         while time.monotonic() < deadline:
-            if running := self._chunks(chunks.c.worker.is_not(None), chunks.c.task == "tag"):
-                return running[0]
+            running = self._chunks(chunks.c.worker.is_not(None), chunks.c.task == "tag")
+            if held := [chunk for chunk in running if self._owner(chunk)]:
+                return held[-1]
             time.sleep(0.003)
         return None
 
+    def _owner(self, chunk: Any) -> Any:
+        """The worker whose process holds a chunk, if that process is alive."""
+        with suppress(psutil.NoSuchProcess):
+            worker = psutil.Process(psutil.Process(chunk.process).ppid()).ppid()
+            return next((each for each in self.stack.workers if each.pid == worker), None)
+
     def kill_pool_process(self) -> None:
-        if chunk := self._running_chunk():
-            for worker in self.stack.workers:
-                self._kill(worker, lambda process: process.pid == chunk.process)
+        if (chunk := self._running_chunk()) and self._owner(chunk):
+            os.kill(chunk.process, signal.SIGKILL)
 
     def kill_worker(self) -> None:
         chunk = self._running_chunk()
-        victim = self.random.choice(self.stack.workers)
-        for worker in self.stack.workers:
-            family = psutil.Process(worker.pid).children(recursive=True)
-            if chunk and chunk.process in (process.pid for process in family):
-                victim = worker
+        victim = (chunk and self._owner(chunk)) or self.random.choice(self.stack.workers)
         victim.kill()
         killed = time.monotonic()
         held = self._chunks(chunks.c.worker == chunk.worker) if chunk else []
@@ -137,13 +140,10 @@ class Chaos:
     def kill_parts(self, name: str) -> None:
         self._running_chunk()
         for worker in self.stack.workers:
-            self._kill(worker, lambda process: process.name() == name)
-
-    def _kill(self, worker: Any, is_victim: Callable[[psutil.Process], bool]) -> None:
-        for process in psutil.Process(worker.pid).children(recursive=True):
-            with suppress(psutil.NoSuchProcess):
-                if is_victim(process):
-                    process.kill()
+            for process in psutil.Process(worker.pid).children():
+                with suppress(psutil.NoSuchProcess):
+                    if process.name() == name:
+                        process.kill()
 
     def kill_client(self) -> None:
         time.sleep(self.random.uniform(0, 0.05))

@@ -107,9 +107,9 @@ def _submit_only(items: Iterable[Item], request: Request, as_json: bool) -> Coun
 def _submit_and_show(items: Iterable[Item], request: Request, as_json: bool) -> Counter[str]:
     with connected() as client:
         ids = client.submit_many(with_model(client, items, request), request)
-        if len(ids) > MOST_INTERACTIVE and client.bulk_limits().paused:
-            output.note("Bulk work is paused, so these jobs wait. Run kintag resume.")
         try:
+            if len(ids) > MOST_INTERACTIVE and client.bulk_limits().paused:
+                output.note("Bulk work is paused, so these jobs wait. Run kintag resume.")
             return _show(client.results(ids, ordered=True), len(ids), as_json)
         except (KeyboardInterrupt, BrokenPipeError):
             # Nobody is left to read their results, and they would hold up the next command.

@@ -12,6 +12,7 @@ from ..errors import NotFoundError
 from ..models.events import read_events
 from ..models.job_tables import State
 from ..models.jobs import list_jobs, read_jobs
+from ..models.words import denied_keys
 from .records import Event, JobDetails, Result
 
 EVENT_PAGE = 1024
@@ -65,7 +66,7 @@ def no_such_job(job: int) -> NotFoundError:
 
 def word_filter(connection: Connection) -> Callable[[str], bool]:
     """Tells whether a word may be shown."""
-    denied = set[str]()
+    denied = denied_keys(connection)
     return cache(lambda word: not denied or fold(word) not in denied)
 
 

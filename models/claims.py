@@ -103,28 +103,26 @@ def finish(
             """),
             [{"id": job, "delay": delay, "chunk": holder.chunk} for job, delay in delays.items()],
         )
-    # As lines of one text: Postgres' JSON functions would refuse a NUL inside a result.
+    # As lines of one text, since Postgres' JSON functions would refuse a NUL inside a result.
+    # By subscript, since a join with the arrays is often planned as a loop within a loop.
     stored = connection.scalar(
         text("""
             WITH stored AS (
                 UPDATE jobs SET
-                    result = CAST(given.result AS json), finished = now(), chunk = NULL,
-                    state = CASE WHEN given.done THEN 'done' ELSE 'failed' END,
-                    data = CASE WHEN NOT given.done THEN data END,
-                    upload = CASE WHEN NOT given.done THEN upload END
-                FROM unnest(
-                    CAST(:ids AS bigint[]), CAST(:done AS bool[]),
-                    string_to_array(:results, chr(10))
-                ) AS given (id, done, result)
-                WHERE jobs.id = given.id AND jobs.id = ANY(CAST(:ids AS bigint[]))
-                    AND chunk = :chunk
-                RETURNING jobs.id)
+                    result = CAST((string_to_array(:results, chr(10)))[
+                        array_position(CAST(:ids AS bigint[]), id)] AS json),
+                    state = CASE WHEN id = ANY(:failed) THEN 'failed' ELSE 'done' END,
+                    data = CASE WHEN id = ANY(:failed) THEN data END,
+                    upload = CASE WHEN id = ANY(:failed) THEN upload END,
+                    finished = now(), chunk = NULL
+                WHERE id = ANY(CAST(:ids AS bigint[])) AND chunk = :chunk
+                RETURNING id)
             SELECT array_agg(id) FROM stored
         """),
         {
             "chunk": holder.chunk,
             "ids": array(results),
-            "done": array("error" not in result for result in results.values()),
+            "failed": array(job for job, result in results.items() if "error" in result),
             "results": "\n".join(map(_encode, results.values())),
         },
     )

@@ -7,12 +7,12 @@ import gc
 import logging
 import multiprocessing
 import os
+import select
 import signal
 import socket
 import threading
-import time
 import uuid
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import partial
 from multiprocessing.process import BaseProcess
@@ -28,15 +28,12 @@ from .relay import relay
 from .sweep import retire, sweep
 
 _ROUND_SECONDS = 1.0
-_STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
 
 log = logging.getLogger(__name__)
 
 
 def run_worker(settings: Settings) -> None:
     """Runs until SIGINT or SIGTERM. Chunks in progress are given back, and run again later."""
-    for stop in _STOP_SIGNALS:
-        signal.signal(stop, signal.default_int_handler)
     name = uuid.uuid4().hex
     engine = connect(settings)
     parts: dict[str, Callable[[], object]] = {
@@ -46,36 +43,42 @@ def run_worker(settings: Settings) -> None:
     }
     running: dict[str, BaseProcess] = {}
     lifeline = os.pipe()
-    checked = warned = False
+    warned = False
     # Otherwise the collector would write to, and so copy, the pages that the forks share.
     gc.freeze()
     try:
-        while True:
+        for _ in _rounds():
             try:
-                if not checked:
+                if not running:
                     migrations.check(engine)
-                    checked = True
                 sweep(engine, name, settings.cores, [each.pid for each in running.values()])
-                warned = False
-                for title, part in parts.items():
-                    if title not in running or not running[title].is_alive():
-                        running[title] = _fork(title, part, lifeline)
             except DatabaseUnavailableError as error:
                 if not warned:
                     log.warning("%s Trying again.", error)
                 warned = True
-            time.sleep(_ROUND_SECONDS)
-    except KeyboardInterrupt:
-        for stop in _STOP_SIGNALS:
-            signal.signal(stop, signal.SIG_IGN)
+                continue
+            warned = False
+            for title, part in parts.items():
+                if title not in running or not running[title].is_alive():
+                    running[title] = _fork(title, part, lifeline)
     finally:
         for process in running.values():
             process.kill()
         for process in running.values():
             process.join()
-    if checked:
+    if running:
         with suppress(DatabaseUnavailableError):
             transact(engine, partial(retire, worker=name), patience=1)
+
+
+def _rounds() -> Iterator[None]:
+    """Yields now and then once a round, until a signal asks to stop."""
+    stopped, stop = os.pipe()
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, lambda *_: os.write(stop, b"."))
+    yield
+    while not select.select([stopped], [], [], _ROUND_SECONDS)[0]:
+        yield
 
 
 def _fork(title: str, part: Callable[[], object], lifeline: tuple[int, int]) -> BaseProcess:

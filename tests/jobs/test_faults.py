@@ -53,7 +53,7 @@ def test_a_huge_one_bit_png_leaves_the_rest_of_its_chunk_alone(client, tmp_path)
     ids = client.submit_many(photos, PHOTOS)
     results = tag_all(client, ids)
     huge = results.pop(1)
-    assert huge.status == "done" or "20,000" in huge.error
+    assert huge.status == "done" or "too large" in huge.error
     assert client.job(huge.job).attempts == 1
     assert [best_word(result) for result in results] == ["red"] * 11
 

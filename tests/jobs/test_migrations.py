@@ -1,3 +1,4 @@
+import re
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -27,7 +28,9 @@ def empty(external_postgres):
 def schema(engine):
     with engine.connect() as connection:
         lines = connection.exec_driver_sql(SCHEMA).scalars()
-        return sorted(line for line in lines if "kintag_version" not in line)
+        # A default of 0 and one of '0' are the same.
+        plain = (re.sub(r"'(\d+)'::\w+", r"\1", line) for line in lines)
+        return {line for line in plain if "kintag_version" not in line}
 
 
 def test_the_migrations_produce_the_declared_schema(empty):
