@@ -1,6 +1,7 @@
 """AnnoSearch and its successors: search results are clustered by the phrases that they share."""
 
 from collections.abc import Sequence
+from itertools import compress
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -54,7 +55,7 @@ def by_clusters(order: Order, *, seeded: bool = False, approximate: bool = False
     ranking = ranking.rescored(scores, least / np.maximum(ranking.scores[:, :1], 1e-30))
     if settings.c < 1:
         # The walk can gather the candidates' sum in one word, and no score may exceed 1.
-        ranking = Ranking(ranking.words, ranking.scores / settings.candidates)
+        ranking = ranking.scaled(1 / settings.candidates)
     return Candidates(ranking, neighbours=(near.rows, weights))
 
 
@@ -83,7 +84,7 @@ def _merge_parts(ranking: Ranking, sizes: csr_array, corpus: Corpus, count: int)
         return ranking
     names, scores = ranking.first(count)
     parts = [
-        _is_part([corpus.words[name] if name >= 0 else "" for name in row], size, mined)
+        _is_part([corpus.words[int(name)] if name >= 0 else "" for name in row], size, mined)
         for row, size, mined in zip(names, _at(sizes, names), corpus.phrases[names], strict=True)
     ]
     words, scores = ranking.rescored(np.where(parts, np.float32(0), scores), 1)
@@ -91,7 +92,9 @@ def _merge_parts(ranking: Ranking, sizes: csr_array, corpus: Corpus, count: int)
 
 
 def _is_part(names: Sequence[str], sizes: Floats, mined: Bools) -> list[bool]:
-    phrases = [(f" {names[place]} ", sizes[place]) for place in np.flatnonzero(mined)]
+    phrases = [
+        (f" {name} ", size) for name, size in compress(zip(names, sizes, strict=True), mined)
+    ]
     return [
         any(part != whole and part in whole and held >= _OVERLAP * size for whole, held in phrases)
         for part, size in zip((f" {name} " for name in names), sizes, strict=True)

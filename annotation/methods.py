@@ -85,7 +85,7 @@ def _batches(
 ) -> Iterator[Sequence[Query]]:
     # The relevance model weighs every entry, but holds far less for each than a search does.
     entries = (len(corpus) + len(corpus.words)) // 16 if "blobs" in needs(method) else settings.s
-    size = max(_BATCH_VALUES // max(entries, settings.candidates**2 // 16), 1)
+    size = max(_BATCH_VALUES // max(entries, settings.candidates**2 // 16, 1), 1)
     return (queries[start : start + size] for start in range(0, len(queries), size))
 
 

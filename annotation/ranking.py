@@ -20,9 +20,9 @@ class Ranking(NamedTuple):
     def first(self, count: int) -> "Ranking":
         return Ranking(self.words[:, :count], self.scores[:, :count])
 
-    def scaled(self, factors: Floats) -> "Ranking":
-        """`factors` is (queries, 1)."""
-        return Ranking(self.words, self.scores * factors)
+    def scaled(self, factors: float | Floats) -> "Ranking":
+        """`factors` is one number, or (queries, 1)."""
+        return Ranking(self.words, np.multiply(self.scores, factors, dtype=np.float32))
 
     def rescored(self, candidates: Floats, rest: float | Floats) -> "Ranking":
         """New scores for the first places, and a factor for the others that keeps them below."""

@@ -24,9 +24,10 @@ def select(ranking: Ranking, settings: MethodSettings) -> Ranking:
 
 
 def as_tags(ranking: Ranking, spellings: Sequence[str]) -> list[list[Tag]]:
+    words: list[list[int]] = ranking.words.tolist()
     return [
-        [Tag(spellings[word], score) for word, score in zip(*row, strict=True) if word >= 0]
-        for row in zip(ranking.words.tolist(), ranking.scores.tolist(), strict=True)
+        [Tag(spellings[word], score) for word, score in zip(own, scores, strict=True) if word >= 0]
+        for own, scores in zip(words, ranking.scores.tolist(), strict=True)
     ]
 
 
@@ -37,7 +38,7 @@ def fill(
     short = [each for each in tags if len(each) < top]
     if not short:
         return
-    spare = [corpus.words[word] for word in _commonest(corpus, phrases, allowed)[:top].tolist()]
+    spare = [corpus.words[int(word)] for word in _commonest(corpus, phrases, allowed)[:top]]
     for each in short:
         given = {word for word, _ in each}
         each += islice((Tag(word, 0.0) for word in spare if word not in given), top - len(each))

@@ -33,7 +33,7 @@ def ask(
     items: Sequence[Item],
     request: Request,
     labels: Labels,
-    advance: Callable[[], None],
+    advance: Callable[[], object],
 ) -> Answers:
     """Tag every row twice: as requested, and for a deep ranking with no threshold."""
     results = list(_results(client, items, request, advance))
@@ -53,7 +53,7 @@ def ask(
 
 
 def _results(
-    client: Client, items: Sequence[Item], request: Request, advance: Callable[[], None]
+    client: Client, items: Sequence[Item], request: Request, advance: Callable[[], object]
 ) -> Iterator[Result]:
     jobs = client.submit_many(items, request)
     try:

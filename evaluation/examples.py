@@ -51,7 +51,7 @@ def _vectors(client: Client, items: Sequence[Item], encoder: str) -> dict[int, F
         # At unit length, or the rows with the fewest blobs would be near to all.
         kinds = np.unique([blob for item in items for blob in item.blobs or ()])
         return {
-            row: np.isin(kinds, item.blobs) / np.float32(len(set(item.blobs)) ** 0.5)
+            row: (np.isin(kinds, item.blobs) / len(set(item.blobs)) ** 0.5).astype(np.float32)
             for row, item in enumerate(items)
             if item.blobs
         }

@@ -107,7 +107,7 @@ def _charts(records: Sequence[Record]) -> Iterable[str]:
         for record in records
         if record["search"][0]["example"]
     ][:1]
-    yield chart("Search precision: keyword, and example (dashed)", "photos found", search)
+    yield chart("Search precision (dashed: by example)", "photos found", search)
     ideal = Curve(_GREY, [(0, 0), (1, 1)], dashed=True)
     calibration = curves("calibration", "score", lambda point: point["correct"])
     yield chart("Share of tags that are right", "score", [ideal, *calibration])
