@@ -15,8 +15,8 @@ from numpy.typing import ArrayLike
 
 from ..corpus import files
 from ..corpus.kinds import Kind, recognise
-from ..corpus.manifest import BadRow, Row, absolute, read_manifest
-from ..corpus.manifest_records import MANIFEST_SUFFIXES
+from ..corpus.manifest import BadRow, Row, read_manifest
+from ..corpus.paths import MANIFEST_SUFFIXES, absolute
 from ..corpus.rows import array_rows, count_rows, read_rows
 from ..corpus.text import field_weights
 from ..errors import InputError, KintagError, NotFoundError, UsageError

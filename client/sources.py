@@ -1,23 +1,14 @@
 """The inputs that a SOURCE of `kintag tag` holds."""
 
-from __future__ import annotations
-
 import os
-from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
-from ..annotation.settings import needs
-from ..corpus.manifest import BadRow, Row, absolute, read_manifest, read_matrix
-from ..corpus.manifest_records import MANIFEST_SUFFIXES
-from ..corpus.pages import PAGE_SUFFIXES, address_fields, read_page
-from ..corpus.rows import MATRIX_SUFFIX, photo_row
-from ..corpus.text import weighted_terms
+from ..corpus.paths import MANIFEST_SUFFIXES, MATRIX_SUFFIX, PAGE_SUFFIXES, absolute
 from ..corpus.walk import walk
-from ..errors import InputError
 from .records import Item, Request
 
-_MOST_CANDIDATES = 500
+_WITH_ROWS = (MATRIX_SUFFIX, *MANIFEST_SUFFIXES, *PAGE_SUFFIXES)
 
 
 def read_source(path: Path, request: Request) -> Iterator[Item]:
@@ -26,48 +17,11 @@ def read_source(path: Path, request: Request) -> Iterator[Item]:
     Whatever can't be read becomes an item with an error, and so a failed job.
     """
     path = absolute(path)
-    is_folder = os.path.isdir(path)  # noqa: PTH112 (doesn't raise on a long name)
-    suffix = "" if is_folder else path.suffix.lower()
-    try:
-        if suffix == MATRIX_SUFFIX:
-            for index, features in enumerate(read_matrix(path)):
-                yield Item(f"{path}#{index}", features=features)
-        elif suffix in (*MANIFEST_SUFFIXES, *PAGE_SUFFIXES):
-            rows = read_page(path) if suffix in PAGE_SUFFIXES else read_manifest(path)
-            yield from (item_of(row, request) for row in rows)
+    for file in walk(path) if os.path.isdir(path) else [path]:  # noqa: PTH112 (never raises)
+        if request.method == "web" or file.suffix.lower() in _WITH_ROWS:
+            # Tagging a photo shouldn't wait for the parsers to be imported.
+            from .items import read_items
+
+            yield from read_items(file, request)
         else:
-            for photo in walk(path) if is_folder else [path]:
-                is_web = request.method == "web"
-                yield item_of(photo_row(photo), request) if is_web else Item(path=photo)
-    except InputError as error:
-        yield Item(str(path), error=str(error).removeprefix(f"{path}: "))
-
-
-def item_of(row: Row | BadRow, request: Request) -> Item:
-    """The parts of a row that the request's method reads."""
-    if isinstance(row, BadRow):
-        return Item(row.source, error=row.error)
-    if request.method == "web" and row.candidates is None:
-        return Item(row.source, candidates=_web_candidates(row))
-    if "vector" not in needs(request.method):
-        return Item(row.source, blobs=row.blobs, candidates=row.candidates)
-    if row.features is not None:
-        return Item(row.source, features=row.features, seed=row.seed)
-    if row.path is not None:
-        return Item(row.source, row.path, seed=row.seed)
-    other = "rwrm" if row.blobs is not None else "refine" if row.candidates else "web"
-    return Item(
-        row.source,
-        error=f"{row.place}: it has no file on this machine and no features, and kintag fetches"
-        f" no URL. Give one of them, or use --method {other}.",
-    )
-
-
-def _web_candidates(row: Row) -> dict[str, float]:
-    """The refinement paper's eq. 1, over a row's text, its URL and its file's name."""
-    text = dict(row.text)
-    addresses = text.pop("url", None) or ([row.path.name] if row.path else [])
-    scores = Counter(weighted_terms(text))
-    for address in addresses:
-        scores.update(weighted_terms(address_fields(address)))
-    return dict(scores.most_common(_MOST_CANDIDATES))
+            yield Item(path=file)

@@ -12,6 +12,7 @@ from ..annotation.arrays import Floats
 from ..errors import InputError
 from . import cells
 from .manifest_records import read_records
+from .paths import absolute, require_file
 from .text import FIELD_WEIGHTS
 
 
@@ -39,11 +40,6 @@ class BadRow:
     """The place, the cause and the way out."""
 
 
-def absolute(path: str | os.PathLike[str]) -> Path:
-    """The path by which a file is known. Links aren't followed."""
-    return Path(os.path.abspath(path))  # noqa: PTH100
-
-
 def read_manifest(path: Path) -> Iterator[Row | BadRow]:
     """Every row in turn. `InputError` means that the file as a whole can't be read."""
     path = absolute(path)
@@ -61,8 +57,7 @@ def read_manifest(path: Path) -> Iterator[Row | BadRow]:
 
 def read_matrix(path: Path) -> np.ndarray:
     """A .npy file's features, (rows, dimensions), mapped and not yet checked for NaN."""
-    if not path.is_file():
-        raise InputError(f"{path}: no such file. Check the path.")
+    require_file(path)
     try:
         matrix = np.lib.format.open_memmap(path, "r")
     except (OSError, ValueError, OverflowError) as error:

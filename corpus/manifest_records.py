@@ -9,9 +9,8 @@ from pathlib import Path
 from typing import Any, TextIO
 
 from ..errors import InputError
+from .paths import JSON_SUFFIXES, require_file
 
-JSON_SUFFIXES = (".jsonl", ".ndjson", ".json")
-MANIFEST_SUFFIXES = (*JSON_SUFFIXES, ".csv", ".tsv")
 MAX_LINE_LENGTH = 4_000_000
 
 Record = dict[str, Any] | InputError
@@ -40,8 +39,7 @@ _NOT_UTF8 = "it isn't UTF-8 text. Save the file as UTF-8 (in Excel, as CSV UTF-8
 
 def read_records(path: Path) -> Iterator[tuple[int, Record]]:
     """Each row's first line number, and its known columns that have a value, or its fault."""
-    if not path.is_file():
-        raise InputError(f"{path}: no such file. Check the path.")
+    require_file(path)
     try:
         with path.open(encoding="utf-8-sig", errors="surrogateescape") as file:
             read = _json_records if path.suffix.lower() in JSON_SUFFIXES else _csv_records

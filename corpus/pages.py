@@ -8,9 +8,9 @@ from urllib.parse import unquote
 from lxml import etree, html
 
 from ..errors import InputError
-from .manifest import Row, absolute
+from .manifest import Row
+from .paths import absolute, require_file
 
-PAGE_SUFFIXES = (".html", ".htm", ".xhtml")
 MAX_PAGE_BYTES = 50_000_000
 
 _SURROUNDING_WORDS = 40
@@ -55,8 +55,7 @@ def address_fields(address: str) -> dict[str, list[str]]:
 
 
 def _parse(path: Path) -> html.HtmlElement:
-    if not path.is_file():
-        raise InputError(f"{path}: no such file. Check the path.")
+    require_file(path)
     if path.stat().st_size > MAX_PAGE_BYTES:
         raise InputError(
             f"{path}: the page is over {MAX_PAGE_BYTES / 1e6:.0f} MB. Save less of it."

@@ -13,11 +13,10 @@ from numpy.typing import ArrayLike
 from ..errors import InputError, UsageError
 from ..vision.formats import read_photo
 from . import cells
-from .manifest import BadRow, Row, absolute, read_manifest, read_matrix
-from .manifest_records import MANIFEST_SUFFIXES, read_records
+from .manifest import BadRow, Row, read_manifest, read_matrix
+from .manifest_records import read_records
+from .paths import MANIFEST_SUFFIXES, MATRIX_SUFFIX, absolute
 from .walk import walk
-
-MATRIX_SUFFIX = ".npy"
 
 
 def read_rows(source: Path) -> Iterator[Row | BadRow]:

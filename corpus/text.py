@@ -91,6 +91,12 @@ def field_weights(changes: Mapping[str, float | str]) -> Weights:
     return weights
 
 
+def is_screened(text: str) -> bool:
+    """Whether a text holds a slur, or a word for a person's race, religion or sexuality."""
+    words = re.findall(r"\w+(?:-\w+)+", text.lower()) + re.findall(r"\w+", text.lower())
+    return not _words("screened-words").isdisjoint([*words, *map(lemma, words)])
+
+
 def lemma(word: str) -> str:
     """An English word's dictionary form, in lower case. Any other word is its own lemma."""
     word = normalise(word).lower()
@@ -153,8 +159,12 @@ def _looked_up(word: str) -> str | None:
 
 @cache
 def _dropped() -> frozenset[str]:
-    lines = _list("stop-words") + _list("screened-words")
-    return frozenset(word for line in lines for word in line)
+    return _words("stop-words") | _words("screened-words")
+
+
+@cache
+def _words(name: str) -> frozenset[str]:
+    return frozenset(word for line in _list(name) for word in line)
 
 
 @cache

@@ -14,8 +14,9 @@ from ..corpus.segment import FITTED, Segment
 from ..errors import InputError
 from ..models import corpora_versions as versions
 from ..models.corpora import CorpusRow, Entry, find_corpora, get_corpus, put_entries
-from ..models.corpora_tables import PHOTOS
+from ..models.corpora_tables import LIBRARY, PHOTOS
 from ..models.corpora_versions import Version
+from ..models.tags import request_retag
 from .encodings import encode_files
 from .fitting import fit
 from .handler import Context, Job, Outcome
@@ -94,8 +95,14 @@ def _advance(context: Context, name: str) -> list[int]:
         values = consistency_map(segment, np.arange(len(segment)))
     draft = store_more(context.store, context.settings, draft, {"consistency": values})
     draft = draft._replace(contents={**(draft.contents or {}), "about": segment.about()})
-    transact(partial(versions.switch_to, name=name, draft=draft))
+    transact(partial(_switch, name=name, draft=draft))
     return []
+
+
+def _switch(connection: Connection, name: str, draft: Version) -> None:
+    versions.switch_to(connection, name, draft)
+    if name == LIBRARY:
+        request_retag(connection)
 
 
 def _new_draft(context: Context, corpus: CorpusRow) -> Version:

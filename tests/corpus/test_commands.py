@@ -64,9 +64,10 @@ def test_a_corpus_is_added_used_shown_changed_and_removed(stack, write, name):
 
 def test_a_folder_gives_embedded_keywords_and_txt_captions(stack, write, tmp_path, name):
     packet = (
-        '<x:xmpmeta xmlns:x="adobe:ns:meta/"><RDF xmlns="http://www.w3.org/1999/02/22-rdf-syntax-ns#">'
-        '<Description xmlns:dc="http://purl.org/dc/elements/1.1/"><dc:subject><Bag><li>Red Roses</li>'
-        "</Bag></dc:subject></Description></RDF></x:xmpmeta>"
+        '<x:xmpmeta xmlns:x="adobe:ns:meta/">'
+        '<RDF xmlns="http://www.w3.org/1999/02/22-rdf-syntax-ns#">'
+        '<Description xmlns:dc="http://purl.org/dc/elements/1.1/"><dc:subject><Bag>'
+        "<li>Red Roses</li></Bag></dc:subject></Description></RDF></x:xmpmeta>"
     )
     write("a.jpg", picture("red", xmp=packet.encode()))
     write("more/b.jpg", picture("green"))

@@ -7,13 +7,13 @@ from kintag.corpus.manifest_records import MAX_LINE_LENGTH
 from kintag.errors import InputError
 
 SAVED_FORMS = {
-    "clean.jsonl": '{"file": "p/a.jpg", "keywords": ["Tom & Jerry", "猫"], "title": "Hi, you"}\n',
-    "windows.jsonl": '\ufeff\r\n{"File": "p\\\\a.jpg", "tags": "Tom & Jerry; 猫", "title": "Hi, you"}',
-    "clean.csv": 'file,keywords,title\np/a.jpg,"Tom & Jerry, 猫","Hi, you"\n',
-    "excel.csv": '\ufeffsep=;\r\nFile Name;Keywords;Title;\r\n;;;\r\np/a.jpg;"Tom & Jerry;猫";Hi, you;\r\n',
-    "titled.csv": 'My photos,,\n\nfile, keywords, title\n p/a.jpg , Tom & Jerry|猫, "Hi, you"\n',
-    "pandas.csv": ",file,keywords,title\n0,p/a.jpg,\"['Tom & Jerry', '猫']\",\"Hi, you\"\n",
-    "columns.tsv": "file\tkeyword 1\tkeyword 2\ttitle\rp/a.jpg\tTom & Jerry\t猫\tHi, you\r",
+    "clean.jsonl": '{"file": "p/a.jpg", "keywords": ["Tom & Jerry", "猫"], "title": "A, b"}\n',
+    "windows.jsonl": '\ufeff\r\n{"File":"p\\\\a.jpg","tags":"Tom & Jerry; 猫","title":"A, b"}',
+    "clean.csv": 'file,keywords,title\np/a.jpg,"Tom & Jerry, 猫","A, b"\n',
+    "excel.csv": '\ufeffsep=;\r\nFile Name;Tags;Title\r\n;;\r\np/a.jpg;"Tom & Jerry;猫";A, b;\r\n',
+    "titled.csv": 'My photos,,\n\nfile, keywords, title\n p/a.jpg , Tom & Jerry|猫, "A, b"\n',
+    "pandas.csv": ",file,keywords,title\n0,p/a.jpg,\"['Tom & Jerry', '猫']\",\"A, b\"\n",
+    "columns.tsv": "file\tkeyword 1\tkeyword 2\ttitle\rp/a.jpg\tTom & Jerry\t猫\tA, b\r",
 }
 
 
@@ -21,7 +21,7 @@ SAVED_FORMS = {
 def test_a_manifest_reads_the_same_however_it_was_saved(write, tmp_path, name):
     [row] = read_manifest(write(name, SAVED_FORMS[name]))
     assert (row.path, row.source) == (tmp_path / "p/a.jpg", str(tmp_path / "p/a.jpg"))
-    assert (row.keywords, row.text) == (["Tom & Jerry", "猫"], {"title": ["Hi, you"]})
+    assert (row.keywords, row.text) == (["Tom & Jerry", "猫"], {"title": ["A, b"]})
 
 
 @pytest.mark.parametrize("cell", ['"[0.5, -2]"', "0.5 -2", "[ 0.5 -2. ]", "0.5;-2"])

@@ -9,7 +9,7 @@ PAGE = """<html><head><title>Safari</title><script>var giraffe</script></head><b
 <p>At the river<!-- hidden --></p>
 <figure><img src="Safari_files/bengalTiger_02.jpg" alt="A tiger in München">
 <figcaption>Stripes</figcaption></figure>{gap}
-<img src="https://example.org/birds/heron.jpg?size=large"><img src="../private.jpg"></body></html>"""
+<img src="https://example.org/birds/heron.jpg?size=big"><img src="../private.jpg"></body></html>"""
 
 
 def items(path, method="kin"):

@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from kintag.corpus.phrases import frequent_phrases
-from kintag.corpus.text import field_weights, terms, weighted_phrases, weighted_terms
+from kintag.corpus.text import field_weights, is_screened, terms, weighted_phrases, weighted_terms
 from kintag.corpus.words import fold, normalise
 from kintag.errors import UsageError
 
@@ -35,6 +35,10 @@ def test_slurs_and_guesses_at_identity_become_no_term_or_phrase(word):
     fields = {"captions": f"A {word} man rides bikes"}
     assert list(weighted_terms(fields)) == ["man", "ride", "bike"]
     assert not any(word.lower() in phrase for phrase in weighted_phrases(fields))
+
+
+def test_a_description_can_be_checked_for_screened_words():
+    assert is_screened("two Retards, laughing") and not is_screened("a raccoon in Japan")
 
 
 def test_a_colour_stays_where_it_describes_no_person():
