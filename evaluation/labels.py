@@ -10,7 +10,7 @@ import numpy as np
 
 from ..annotation.arrays import Bools
 from ..corpus.manifest import BadRow, Row, read_manifest
-from ..corpus.manifest_records import MANIFEST_SUFFIXES
+from ..corpus.paths import MANIFEST_SUFFIXES
 from ..corpus.text import terms, weighted_terms
 from ..corpus.words import fold
 from ..errors import UsageError

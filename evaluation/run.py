@@ -8,7 +8,7 @@ from pathlib import Path
 
 from ..annotation.settings import has_setting, needs
 from ..client import Client, Item, Request, Result
-from ..client.sources import item_of
+from ..client.items import item_of
 from ..errors import InputError, UsageError
 from ..models.corpora_tables import STARTER
 from .answers import ask
