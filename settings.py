@@ -67,7 +67,10 @@ class Settings:
                 value = kinds[name](str(given))
             except (TypeError, ValueError) as error:
                 raise UsageError(f"The setting {name} can't be {given!r}.") from error
-            values[name] = value.expanduser().resolve() if isinstance(value, Path) else value
+            if isinstance(value, Path) or (name == "store_url" and value and "://" not in value):
+                base = Path() if variables[name] else home
+                value = kinds[name]((base / Path(value).expanduser()).resolve())
+            values[name] = value
         return cls(**values)
 
     def __post_init__(self) -> None:

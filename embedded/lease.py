@@ -140,17 +140,18 @@ class Lease:
         )
 
     def _join_or_start(self) -> None:
-        home, sockets = self._settings.home, self._settings.sockets
+        home, sockets = self._settings.home.resolve(), self._settings.sockets
         address = str(sockets / "supervisor.sock")
         with ExitStack() as stack:
             locks = [stack.enter_context(lock_path(home).open("a")).fileno()]
             if not try_lock(locks[0]):
                 self._socket.connect(address)
                 return
-            # The servers of a deleted home with the same path may still have the sockets.
             sockets.mkdir(mode=0o700, exist_ok=True)
+            # Named afresh, so that a folder which someone else made meanwhile is refused.
             locks.append(os.open(self._settings.sockets, os.O_RDONLY))
             stack.callback(os.close, locks[1])
+            # The servers of a deleted home with the same path may still have the sockets.
             if not try_lock(locks[1]):
                 raise ConnectionRefusedError
             for stale in sockets.iterdir():
@@ -163,6 +164,7 @@ class Lease:
                 stdin=subprocess.DEVNULL,
                 stdout=stack.enter_context(log_path(home, "supervisor").open("ab")),
                 stderr=subprocess.STDOUT,
+                cwd="/",
                 start_new_session=True,
                 pass_fds=inherited,
             )

@@ -36,7 +36,13 @@ def service(settings: Settings) -> Service:
         "work_mem": "16MB",
         "random_page_cost": 1.1,
         "jit": "off",
+        # A container's /dev/shm is tiny, and systemd empties a user's at logout.
+        "dynamic_shared_memory_type": "mmap",
+        # Four processes fewer to start and stop.
+        "io_method": "sync",
+        "max_logical_replication_workers": 0,
         "log_checkpoints": "off",
+        # Statements hold users' file names and words.
         "log_min_error_statement": "panic",
     }
     return Service(

@@ -45,6 +45,16 @@ def _tell(connection: socket.socket, message: object) -> None:
         connection.send(json.dumps(message).encode() + b"\n", socket.MSG_DONTWAIT)
 
 
+def _trim(log: Path) -> None:
+    """Empty a long log in place, since its service goes on writing to it."""
+    if log.stat().st_size > MAX_LOG_BYTES:
+        with log.open("r+b") as file:
+            file.seek(-MAX_LOG_BYTES, os.SEEK_END)
+            newest = file.read()
+            file.truncate(0)
+        log.with_suffix(".log.1").write_bytes(newest)
+
+
 class _Keeper(threading.Thread):
     """Runs one service, and starts it again whenever it ends."""
 
@@ -80,6 +90,7 @@ class _Keeper(threading.Thread):
             if self._stopping.is_set():
                 return "was stopped"
             try:
+                self._log.parent.mkdir(mode=0o700, exist_ok=True)
                 self._process = Process(self._service, self._log, self._locks)
             except OSError as error:
                 return f"could not start: {error}"
@@ -114,8 +125,9 @@ class _Supervisor:
                         return
                     del self._commands[ready]
                     ready.close()
-            with suppress(OSError):
-                self._trim_logs()
+            for name in ("supervisor", *self._keepers):
+                with suppress(OSError):
+                    _trim(log_path(self._home, name))
 
     def stop(self) -> None:
         for keeper in reversed(self._keepers.values()):
@@ -142,16 +154,6 @@ class _Supervisor:
             if not keeper.holders:
                 self._keepers.pop(name).stop()
 
-    def _trim_logs(self) -> None:
-        for name in ("supervisor", *self._keepers):
-            log = log_path(self._home, name)
-            if log.stat().st_size > MAX_LOG_BYTES:
-                with log.open("r+b") as file:
-                    file.seek(-MAX_LOG_BYTES, os.SEEK_END)
-                    newest = file.read()
-                    file.truncate(0)
-                log.with_suffix(".log.1").write_bytes(newest)
-
 
 def main(home: str, sockets: str, listener: str, *locks: str) -> None:
     """Take over the listening socket and the locks from the command that started this."""
@@ -165,6 +167,8 @@ def main(home: str, sockets: str, listener: str, *locks: str) -> None:
     finally:
         supervisor.stop()
         shutil.rmtree(sockets, ignore_errors=True)
+    # Python's own clean-up would close the last connection before this process is gone.
+    os._exit(0)
 
 
 if __name__ == "__main__":

@@ -24,6 +24,16 @@ def test_a_child_process_gets_the_same_settings(file, monkeypatch):
     assert Settings.load() == settings
 
 
+def test_a_relative_folder_is_found_from_where_it_was_given(file, monkeypatch):
+    file.write_text("cache = 'downloads'")
+    monkeypatch.delenv("KINTAG_CACHE", raising=False)
+    monkeypatch.setenv("KINTAG_STORE_URL", "files")
+    monkeypatch.chdir(file.parent.parent)
+    settings = Settings.load()
+    assert settings.cache == file.parent / "downloads"
+    assert settings.store == str(file.parent.parent / "files")
+
+
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
