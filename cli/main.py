@@ -1,5 +1,6 @@
 """The `kintag` command. A command's module is imported only when it runs, to start quickly."""
 
+import gc
 import os
 import signal
 import sys
@@ -45,7 +46,12 @@ class _LazyGroup(click.Group):
         if cmd_name not in COMMANDS:
             return None
         module, _, function = COMMANDS[cmd_name][0].partition(":")
-        return getattr(import_module(f".{module}", __package__), function)
+        # Imports make no garbage, and looking for it would be a fifth of a short command's time.
+        gc.disable()
+        command = getattr(import_module(f".{module}", __package__), function)
+        gc.freeze()
+        gc.enable()
+        return command
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         with formatter.section("Commands"):

@@ -3,6 +3,7 @@
 import sys
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from itertools import chain
 from pathlib import Path
@@ -13,10 +14,13 @@ import click
 from ..client import Client, Item, Request, Result
 from ..client.sources import read_source
 from ..client.submitting import MOST_INTERACTIVE, check_request, uses_model, workers_are_local
+from ..embedded.supervisor import log_path
 from ..errors import UsageError
 from ..settings import Settings
 from . import output
 from .services import connected
+
+_STALL_SECONDS = 20
 
 Command = TypeVar("Command", bound=Callable[..., object])
 
@@ -110,11 +114,28 @@ def _submit_and_show(items: Iterable[Item], request: Request, as_json: bool) -> 
         try:
             if len(ids) > MOST_INTERACTIVE and client.bulk_limits().paused:
                 output.note("Bulk work is paused, so these jobs wait. Run kintag resume.")
-            return _show(client.results(ids, ordered=True), len(ids), as_json)
+            return _show(_watched(client, ids), len(ids), as_json)
         except (KeyboardInterrupt, BrokenPipeError):
             # Nobody is left to read their results, and they would hold up the next command.
             client.cancel(ids)
             raise
+
+
+def _watched(client: Client, ids: Sequence[int]) -> Iterator[Result]:
+    """The results in order, with a word on where to look if the work stands still."""
+    position, warned = 0, False
+    while position < len(ids):
+        before = client.last_event()
+        with suppress(TimeoutError):
+            for result in client.results(ids[position:], ordered=True, timeout=_STALL_SECONDS):
+                position += 1
+                yield result
+            return
+        idle = client.last_event() == before and not client.status().running
+        if idle and not warned and not client.bulk_limits().paused:
+            log = log_path(client.settings.home, "worker")
+            output.note(f"No job has run for {_STALL_SECONDS} s. Is the broker up? See {log}.")
+            warned = True
 
 
 def with_model(client: Client, items: Iterable[Item], request: Request) -> Iterator[Item]:

@@ -5,8 +5,10 @@ import time
 from collections.abc import Callable
 from typing import Any
 
-from kombu import Connection, Exchange, Producer
+from kombu.connection import Connection
+from kombu.entity import Exchange
 from kombu.exceptions import OperationalError
+from kombu.messaging import Producer
 
 from ..settings import Settings
 

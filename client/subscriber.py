@@ -9,9 +9,11 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
-from kombu import Connection, Message, Queue
+from kombu.connection import Connection
+from kombu.entity import Queue
+from kombu.message import Message
 
 from ..errors import UsageError
 from ..models.events import drop_cursor, move_cursor, open_cursor
@@ -92,7 +94,8 @@ class Subscriber:
 
     def _unpack(self, message: Message) -> Iterator[Event]:
         allowed = self._client.transact(word_filter)
-        for record in message.decode():
+        records: Any = message.decode()
+        for record in records:
             result = Result.from_record(record)
             tags = [tag for tag in result.tags if allowed(tag.word)]
             yield Event(record["id"], record["task"], replace(result, tags=tags))

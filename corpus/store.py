@@ -24,13 +24,14 @@ class Store:
 
     def __init__(self, settings: Settings) -> None:
         try:
-            self._files, self._root = (
+            files, self._root = (
                 url_to_fs(settings.store_url, use_listings_cache=False)
                 if settings.store_url
                 else (LocalFileSystem(), settings.store)
             )
         except (ImportError, ValueError) as error:
             raise UsageError(f"KINTAG_STORE_URL can't be used: {error}.") from error
+        self._files: Any = files
         self._is_local = isinstance(self._files, LocalFileSystem)
         self._copies = settings.home / "copies"
 
@@ -56,7 +57,7 @@ class Store:
     def open(self, name: str) -> Iterator[IO[bytes]]:
         """A file to read in parts."""
         with _explained(name):
-            file: Any = self._files.open(self._path(name), "rb")
+            file = self._files.open(self._path(name), "rb")
         with file:
             yield file
 

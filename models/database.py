@@ -61,7 +61,8 @@ def unavailable(error: BaseException) -> DatabaseUnavailableError | None:
         )
     if isinstance(error, psycopg2.OperationalError | psycopg2.InterfaceError):
         return DatabaseUnavailableError(
-            f"The database is unavailable ({cause}). Run kintag up, or check KINTAG_DATABASE_URL."
+            f"The database is unavailable ({cause}). Run kintag up, or check KINTAG_DATABASE_URL"
+            " and the database's free disk space."
         )
     return None
 

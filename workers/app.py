@@ -4,8 +4,8 @@ import os
 from collections.abc import Callable
 from functools import cache
 
-import kombu
 from celery import Celery
+from kombu import entity
 
 from ..client import Client
 from ..client.broker import transport_options
@@ -30,7 +30,7 @@ def create_app(settings: Settings, worker: str = "") -> Celery:
         broker_connection_max_retries=None,
         broker_channel_error_retry=True,
         task_queues=[
-            kombu.Queue(name, kombu.Exchange(name), name) for name in map(qualified, QUEUES)
+            entity.Queue(name, entity.Exchange(name), name) for name in map(qualified, QUEUES)
         ],
         task_default_queue=qualified("interactive"),
         task_ignore_result=True,

@@ -27,7 +27,7 @@ log = logging.getLogger(__name__)
 
 
 def run_chunk(client: Client, task: str, queue: Queue, holder: Claim) -> int:
-    """Returns how many jobs it ran. It lets go of the chunk whatever happens, or dies."""
+    """Returns how many jobs it ran. Whatever the handler raises, the chunk is given back."""
     # While this process lives nobody else recovers its chunk, so it waits out any outage.
     persist = partial(transact, client.engine, patience=inf)
     # A death during the slow first import shouldn't count against the jobs.

@@ -3,7 +3,7 @@
 import time
 
 from celery import Celery
-from kombu import Producer
+from kombu.messaging import Producer
 
 from ..client import Client
 from ..client.broker import publish_for_ever

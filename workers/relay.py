@@ -4,7 +4,7 @@ import json
 from functools import partial
 from itertools import groupby
 
-from kombu import Producer
+from kombu.messaging import Producer
 from sqlalchemy import Connection
 
 from ..client import Client, reading

@@ -16,9 +16,11 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import partial
 from multiprocessing.process import BaseProcess
+from multiprocessing.util import get_temp_dir
 from pathlib import Path
 
 from .. import migrations
+from ..client.library_sync import follow_release
 from ..models.database import DatabaseUnavailableError, connect, transact
 from ..models.job_tables import QUEUES, Queue
 from ..settings import Settings
@@ -26,6 +28,7 @@ from .app import create_app, qualified
 from .dispatcher import dispatch
 from .relay import relay
 from .sweep import retire, sweep
+from .tasks import handler_for
 
 _ROUND_SECONDS = 1.0
 
@@ -44,6 +47,10 @@ def run_worker(settings: Settings) -> None:
     running: dict[str, BaseProcess] = {}
     lifeline = os.pipe()
     warned = False
+    # Nearly every pool process needs its libraries. Nothing may run in them before the fork.
+    handler_for("tag")
+    # Made here, the pools share it and it is removed on exit. Theirs would outlive a kill.
+    get_temp_dir()
     # Otherwise the collector would write to, and so copy, the pages that the forks share.
     gc.freeze()
     try:
@@ -51,6 +58,7 @@ def run_worker(settings: Settings) -> None:
             try:
                 if not running:
                     migrations.check(engine)
+                    transact(engine, follow_release, patience=0)
                 sweep(engine, name, settings.cores, [each.pid for each in running.values()])
             except DatabaseUnavailableError as error:
                 if not warned:
