@@ -1,22 +1,26 @@
 """From a file's bytes to an upright sRGB picture, decoding no more pixels than are needed."""
 
 import io
+import re
 import warnings
-from importlib import import_module
+from typing import Any
 
 import pillow_heif
-from PIL import ExifTags, Image
+from PIL import AvifImagePlugin, ExifTags, Image, UnidentifiedImageError
 
 from ..errors import InputError
+from .containers import ends_early, is_jxl, jxl_size
 from .pixels import to_srgb
 from .raw import is_raw, open_raw
 
-MAX_PIXELS = 260_000_000
-"""Of a picture as it is decoded. A JPEG is decoded at an eighth of its width and height."""
+MAX_PIXELS = 300_000_000
+MAX_DECODED_PIXELS = 130_000_000
+"""The limit for a picture that can't be decoded at a reduced size, as a JPEG can."""
 
-_JXL_SIGNATURES = (b"\xff\x0a", b"\0\0\0\x0cJXL ")
-# Pillow reads many more, some of them by running other programs.
+# Pillow reads many more formats, some of them by running other programs.
 _FORMATS = ("JPEG", "PNG", "WEBP", "TIFF", "GIF", "BMP", "AVIF", "HEIF")
+_JPEG = b"\xff\xd8\xff"
+_SIGNATURE = re.compile(rb"\xff\xd8|\x89PNG|GIF8|II\*\0|MM\0\*|.{8}(WEBP|hei[cx]|mif1|avif)", re.S)
 _UPRIGHT = {
     2: Image.Transpose.FLIP_LEFT_RIGHT,
     3: Image.Transpose.ROTATE_180,
@@ -28,31 +32,89 @@ _UPRIGHT = {
 }
 
 pillow_heif.register_heif_opener(decode_threads=1, depth_images=False, aux_images=False)
-Image.MAX_IMAGE_PIXELS = None
+AvifImagePlugin.DEFAULT_MAX_THREADS = 1
+# Pillow refuses twice this number. Its warnings are about that limit, and about odd metadata.
+Image.MAX_IMAGE_PIXELS = MAX_PIXELS // 2
+warnings.filterwarnings("ignore", module=r"PIL\.")
 
 
 def decode(data: bytes, size: int) -> Image.Image:
-    """The picture in 8-bit RGB, reduced as far as leaves about `size` pixels a side."""
+    """The picture in 8-bit RGB, reduced as far as leaves at least `size` pixels a side."""
     if not data:
         raise InputError("the file is empty. Copy it again.")
     try:
-        with warnings.catch_warnings(action="ignore"):
-            image = open_raw(data, size) if is_raw(data) else _open(data)
+        with _open(data) as image:
             image.draft(None, (size, size))
-            if image.width * image.height > MAX_PIXELS:
-                raise InputError("the picture is too large. Tag a smaller copy.")
+            _check_size(*image.size)
+            container_turned = _turned_by_container(image)
             image.load()
-            turn = _UPRIGHT.get(image.getexif().get(ExifTags.Base.Orientation, 1))
-            image = to_srgb(image, size)
-            return image if turn is None else image.transpose(turn)
+            turn = None if container_turned else _UPRIGHT.get(_orientation(image))
+            picture = to_srgb(image, size)
     except InputError:
         raise
-    except Exception as error:
-        raise InputError(f"the file is damaged ({error}). Copy it again.") from error
+    except Exception as error:  # On a damaged file, the decoders raise errors of any kind.
+        raise InputError(_explain(error, data)) from error
+    return picture if turn is None else picture.transpose(turn)
 
 
 def _open(data: bytes) -> Image.Image:
-    if data.startswith(_JXL_SIGNATURES):
-        import_module("pillow_jxl")
-        return Image.open(io.BytesIO(data), formats=["JXL"])
+    if ends_early(data):
+        raise EOFError
+    if is_raw(data):
+        return open_raw(data)
+    if is_jxl(data):
+        _check_size(*jxl_size(data))
+        try:
+            from pillow_jxl.JpegXLImagePlugin import JXLImageFile
+        except ImportError as error:
+            raise InputError(
+                "it is a JPEG XL file, which needs the `jxl` extra. Install kintag[jxl]."
+            ) from error
+        return JXLImageFile(io.BytesIO(data))
+    if data.startswith(_JPEG):
+        # An unfinished copy may have its full length, in zeros that would decode as grey.
+        data = data.rstrip(b"\0")
     return Image.open(io.BytesIO(data), formats=_FORMATS)
+
+
+def _check_size(width: int, height: int) -> None:
+    if width * height > MAX_DECODED_PIXELS:
+        raise Image.DecompressionBombError
+
+
+def _turned_by_container(image: Any) -> bool:
+    """Whether the decoder has already made the picture upright, so that EXIF only repeats that."""
+    if image.format == "HEIF":
+        # pillow-heif has no public way to tell an unturned picture from a turned one.
+        steps = image._heif_file[image.tell()]._c_image.transformations
+        return any(kind == "imir" or (kind == "irot" and values[0]) for kind, *values in steps)
+    return image.format == "JXL" and not image.jpeg
+
+
+def _orientation(image: Image.Image) -> int:
+    try:
+        stated = image.info.get("original_orientation")  # Where pillow-heif moves it.
+        return int(stated or image.getexif().get(ExifTags.Base.Orientation, 1))
+    except Exception:  # Damaged metadata doesn't spoil the picture.
+        return 1
+
+
+def _explain(error: Exception, data: bytes) -> str:
+    if isinstance(error, Image.DecompressionBombError):
+        return (
+            f"the picture is too large. The limit is {MAX_PIXELS // 10**6} megapixels for a JPEG "
+            f"and {MAX_DECODED_PIXELS // 10**6} for other formats. Tag a smaller copy."
+        )
+    if isinstance(error, MemoryError):
+        return "there is not enough memory to decode the picture. Tag a smaller copy."
+    if isinstance(error, EOFError) or "truncated" in str(error).lower():
+        return f"the file ends early (after {len(data):,} bytes). Copy it again."
+    if not isinstance(error, UnidentifiedImageError):
+        cause = " ".join(str(error).split())
+        return f"the file is damaged or cut off ({cause}). Copy it again."
+    if _SIGNATURE.match(data):
+        return "the file's header is damaged or cut off. Copy it again."
+    return (
+        "it is not a picture in a format that kintag reads. "
+        "Save it as JPEG, PNG, WebP, TIFF, GIF, HEIC or AVIF."
+    )

@@ -1,5 +1,6 @@
 """Fetches the model's files, once a machine."""
 
+import threading
 from contextlib import suppress
 from pathlib import Path
 
@@ -7,23 +8,29 @@ from filelock import FileLock, Timeout
 
 from ..errors import ServiceError
 from ..settings import Settings
+from .versions import VERSIONS
 
 REPOSITORY = "google/siglip2-base-patch16-224"
 REVISION = "75de2d55ec2d0b4efc50b3e9ad70dba96a7b2fa2"
 SIZES = {"model.safetensors": 1_500_800_904, "tokenizer.json": 34_363_039}
 _LOCK = "download.lock"
+_downloading_here = threading.Lock()
 
 
 def model_folder(settings: Settings) -> Path:
-    """Where the links to the model's files and the compiled tower are kept."""
+    """Where the links to the model's files and the int8 weights are kept."""
     return settings.cache / f"siglip2-{REVISION[:8]}"
+
+
+def rounded_file(settings: Settings) -> Path:
+    return model_folder(settings) / f"{VERSIONS['siglip2']}.npy"
 
 
 def model_file(settings: Settings, name: str) -> Path:
     """One of the model's files, downloaded if it is missing or cut off."""
     link = model_folder(settings) / name
     if not _is_whole(link, name):
-        with FileLock(link.with_name(_LOCK)):
+        with _downloading_here, FileLock(link.with_name(_LOCK)):
             if not _is_whole(link, name):
                 downloaded = _download(name)
                 link.unlink(missing_ok=True)
@@ -35,7 +42,7 @@ def fetching(settings: Settings) -> tuple[int, int] | None:
     """The bytes so far and in all, while another process is downloading the model."""
     folder = model_folder(settings)
     present = [size for name, size in SIZES.items() if _is_whole(folder / name, name)]
-    if len(present) == len(SIZES) or not (folder / _LOCK).exists():
+    if len(present) == len(SIZES) or _downloading_here.locked() or not (folder / _LOCK).exists():
         return None
     with suppress(Timeout), FileLock(folder / _LOCK, timeout=0):
         return None

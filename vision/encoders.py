@@ -1,4 +1,4 @@
-"""From files' bytes to packed encodings."""
+"""From files' bytes to packed encodings. The model's runtime is imported on first use."""
 
 from __future__ import annotations
 
@@ -10,42 +10,47 @@ from ..errors import InputError
 from ..settings import Settings
 from . import colour
 from .decoding import decode
-from .encoding import VERSIONS, Encoding, pack
+from .encoding import Encoding, pack
+from .preparation import prepare
+from .versions import VERSIONS
 
 if TYPE_CHECKING:
-    from .image import ImageTower
+    from .tower import ImageTower
+
+__all__ = ["encode", "prepare", "release"]
+
+# A quarter more than the model's input. That allows a JPEG of 8 MP to be decoded at an eighth,
+# and passes over the smallest HEIC thumbnails, which blur away what the model could see.
+_DECODED_SIDE = 280
 
 
 def encode(encoder: str, photos: Sequence[bytes], settings: Settings) -> list[bytes | InputError]:
-    """Each photo's packed encoding, or why it has none. The model is loaded on first use."""
+    """Each photo's packed encoding, or why it has none. No result depends on the others."""
     results: list[bytes | InputError] = []
     for data in photos:
         try:
-            if encoder == "colour64":
-                encoding = Encoding(
-                    colour.colour64(decode(data, colour.SIDE)), None, VERSIONS[encoder]
-                )
-            else:
-                encoding = _tower(settings).encode(decode(data, 224))
-            results.append(pack(encoding))
+            results.append(pack(_encode(encoder, data, settings)))
         except InputError as error:
-            results.append(error)
+            # A new one, since the traceback would keep the decoded pixels alive.
+            results.append(InputError(*error.args))
     return results
 
 
-def prepare(settings: Settings) -> None:
-    from .download import SIZES, model_file
-
-    for name in SIZES:
-        model_file(settings, name)
-
-
 def release() -> None:
+    """Gives the model's memory back, until the next photo."""
     _tower.cache_clear()
+
+
+def _encode(encoder: str, data: bytes, settings: Settings) -> Encoding:
+    if encoder == "colour64":
+        return Encoding(colour.colour64(decode(data, colour.SIDE)), None, VERSIONS[encoder])
+    photo = decode(data, _DECODED_SIDE)
+    vectors = _tower(settings).encode(photo)
+    return Encoding(vectors[0], vectors[1:], VERSIONS[encoder])
 
 
 @cache
 def _tower(settings: Settings) -> ImageTower:
-    from .image import ImageTower
+    from .tower import ImageTower
 
-    return ImageTower(settings)
+    return ImageTower.load(settings)

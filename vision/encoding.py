@@ -7,9 +7,7 @@ import numpy as np
 
 from ..annotation.arrays import Floats
 from ..errors import InputError
-
-VERSIONS = {"siglip2": "siglip2-1", "colour64": "colour64-1"}
-"""Each changes whenever its encoder would give a photo other numbers."""
+from .versions import VERSIONS
 
 _MAGIC = b"KTEN"
 _FORMAT = 1

@@ -2,34 +2,33 @@
 
 import numpy as np
 
-from ..annotation.arrays import Bools
-from .reference import GRID
+from .patches import GRID
 from .runtime import ops, ov
-from .transformer import HEADS, WIDTH, feed_forward, layer_norm, linear
-from .weights import Weights
+from .transformer import feed_forward, layer_norm, linear
+from .weights import HEADS, QUERY_SCALE, WIDTH, Affine, Weights
 
-
-def _windows(side: int, starts: tuple[int, ...]) -> Bools:
-    spans = [(np.arange(GRID) >= start) & (np.arange(GRID) < start + side) for start in starts]
-    return np.array([np.outer(rows, columns).ravel() for rows in spans for columns in spans])
-
-
-WINDOWS = np.vstack([_windows(GRID, (0,)), _windows(3, (0, 3, 6, 8, 11))])
-"""(windows, patches). The first is the whole photo."""
+_SPANS = [np.isin(np.arange(GRID), range(start, start + 3)) for start in (0, 3, 6, 8, 11)]
+WINDOWS = np.array([np.outer(rows, columns).ravel() for rows in _SPANS for columns in _SPANS])
+"""(regions, patches): which patches make up each region."""
 
 
 def pool(tokens: ov.Node, head: Weights) -> ov.Node:
-    """From final tokens (1, patches, width) to (1, windows, width)."""
+    """From the patches' final tokens (1, patches, width) to unit vectors (1 + regions, width).
+
+    The first is the photo's, pooled by attention. A region is the plain mean of its patches.
+    """
     to_query, to_key, to_value = np.split(head["attention.in_proj_weight"], 3)
     query_bias, _, value_bias = np.split(head["attention.in_proj_bias"], 3)
+    # There is one fixed query, so the keys fold into it, and values are taken after pooling.
     query = (to_query @ head["probe"].ravel() + query_bias).reshape(HEADS, -1)
-    probes = np.einsum("hd,hdw->hw", query / 8, to_key.reshape(HEADS, -1, WIDTH))
-    logits = ops.reshape(ops.matmul(probes, tokens, False, True), [HEADS, 1, -1], False)
-    attention = ops.softmax(ops.add(logits, np.where(WINDOWS, 0, -1e4).astype(np.float32)), -1)
-    pooled = ops.matmul(attention, tokens, False, False)
-    values = ops.matmul(pooled, to_value.reshape(HEADS, -1, WIDTH), False, True)
-    values = ops.add(
-        ops.reshape(ops.transpose(values, [1, 0, 2]), [1, -1, WIDTH], False), value_bias
-    )
-    mixed = linear(values, head.affine("attention.out_proj"))
-    return ops.add(mixed, feed_forward(layer_norm(mixed, head.affine("layernorm")), head))
+    probes = np.einsum("hd,hdw->hw", query, to_key.reshape(HEADS, -1, WIDTH))
+    attention = ops.softmax(ops.matmul(probes * QUERY_SCALE, tokens, False, True), -1)
+    means = (WINDOWS / WINDOWS.sum(axis=1, keepdims=True)).astype(np.float32)
+    pooled = ops.matmul(ops.concat([attention, ops.constant(means[None])], 1), tokens, False, False)
+    values = ops.squeeze(linear(pooled, Affine(to_value, value_bias)), 0)
+    by_head, regions = ops.variadic_split(values, 0, [HEADS, len(WINDOWS)]).outputs()
+    own_part = np.eye(HEADS, dtype=np.float32).repeat(WIDTH // HEADS, axis=1)
+    whole = ops.reduce_sum(ops.multiply(by_head, own_part), [0], True)
+    mixed = linear(ops.concat([whole, regions], 0), head.affine("attention.out_proj"))
+    vectors = ops.add(mixed, feed_forward(layer_norm(mixed, head.affine("layernorm")), head))
+    return ops.normalize_l2(vectors, [1], 1e-12, "add")

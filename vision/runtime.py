@@ -1,7 +1,10 @@
 """OpenVINO, imported without its telemetry."""
 
 import sys
+from collections.abc import Callable, Sequence
 from typing import Any
+
+from numpy.typing import NDArray
 
 # Importing the model converter reports usage over the network. OpenVINO runs without it.
 _modules: dict[str, Any] = sys.modules
@@ -10,7 +13,7 @@ _modules.setdefault("openvino.tools.ovc", None)
 import openvino as ov  # noqa: E402
 import openvino.opset13 as ops  # noqa: E402
 
-__all__ = ["ONE_THREAD", "ops", "ov"]
+__all__ = ["compile_graph", "ops", "ov"]
 
 # Each core has a process of its own. Left alone, some CPUs would compute in 16 bits.
 ONE_THREAD = {
@@ -19,3 +22,12 @@ ONE_THREAD = {
     "ENABLE_CPU_PINNING": "NO",
     "INFERENCE_PRECISION_HINT": "f32",
 }
+
+Graph = Callable[[Sequence[NDArray[Any]]], tuple[NDArray[Any], ...]]
+
+
+def compile_graph(inputs: Sequence[Any], outputs: Sequence[Any]) -> Graph:
+    """A function from the inputs' arrays to the outputs', which runs on the calling thread."""
+    model = ov.Core().compile_model(ov.Model(list(outputs), list(inputs)), "CPU", ONE_THREAD)
+    request = model.create_infer_request()
+    return lambda arrays: request.infer(list(arrays), share_inputs=True).to_tuple()

@@ -8,9 +8,9 @@ from tokenizers import Tokenizer, Truncation
 from ..annotation.arrays import Floats
 from ..settings import Settings
 from .download import model_file
-from .runtime import ONE_THREAD, ops, ov
-from .transformer import LAYERS, WIDTH, block, layer_norm, linear
-from .weights import Weights
+from .runtime import compile_graph, ops
+from .transformer import block, layer_norm, linear
+from .weights import LAYERS, WIDTH, Weights
 
 # The tower computes in its padding too, so a short text can't be run at its own length.
 TOKENS = 64
@@ -30,7 +30,7 @@ class TextTower:
         for index in range(LAYERS):
             tokens = block(tokens, tower, index, TOKENS - 1 if index == LAYERS - 1 else None)
         vector = linear(layer_norm(tokens, tower.affine("final_layer_norm")), tower.affine("head"))
-        self._model = ov.Core().compile_model(ov.Model([vector], [embedded]), "CPU", ONE_THREAD)
+        self._graph = compile_graph([embedded], [vector])
 
     def encode(self, texts: Sequence[str]) -> Floats:
         """Unit vectors, (texts, 768). Only a text's first 63 tokens count."""
@@ -41,5 +41,5 @@ class TextTower:
                 encode_special_tokens=True,
                 truncation=Truncation(max_length=TOKENS),
             ).ids
-            vectors[row] = self._model((self._table[ids] + self._positions)[None])[0][0, 0]
+            vectors[row] = self._graph([(self._table[ids] + self._positions)[None]])[0][0, 0]
         return vectors / np.linalg.norm(vectors, axis=1, keepdims=True)

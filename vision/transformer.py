@@ -3,11 +3,7 @@
 import numpy as np
 
 from .runtime import ops, ov
-from .weights import Affine, Weights
-
-LAYERS = 12
-WIDTH = 768
-HEADS = 12
+from .weights import HEADS, QUERY_SCALE, WIDTH, Affine, Weights
 
 
 def linear(tokens: ov.Node, layer: Affine) -> ov.Node:
@@ -31,9 +27,8 @@ def split_heads(tokens: ov.Node) -> ov.Node:
 def attend(
     queries: ov.Node, keys: ov.Node, values: ov.Node, bias: ov.Node | None = None
 ) -> ov.Node:
-    """Multi-head attention. A bias of log n makes a key count as n equal ones."""
+    """Multi-head attention, for scaled queries. A bias of log n makes a key count as n equal ones."""
     logits = ops.matmul(split_heads(queries), split_heads(keys), False, True)
-    logits = ops.multiply(logits, np.float32((WIDTH // HEADS) ** -0.5))
     attention = ops.softmax(logits if bias is None else ops.add(logits, bias), -1)
     mixed = ops.matmul(attention, split_heads(values), False, False)
     return ops.reshape(ops.transpose(mixed, [0, 2, 1, 3]), [0, 0, WIDTH], True)
@@ -51,6 +46,7 @@ def block(tokens: ov.Node, tower: Weights, index: int, wanted: int | None = None
     keys, values = (linear(normed, layer.affine(f"self_attn.{part}_proj")) for part in "kv")
     if wanted is not None:
         tokens, normed = ops.gather(tokens, [wanted], 1), ops.gather(normed, [wanted], 1)
-    mixed = attend(linear(normed, layer.affine("self_attn.q_proj")), keys, values)
+    queries = ops.multiply(linear(normed, layer.affine("self_attn.q_proj")), QUERY_SCALE)
+    mixed = attend(queries, keys, values)
     tokens = ops.add(tokens, linear(mixed, layer.affine("self_attn.out_proj")))
     return ops.add(tokens, feed_forward(layer_norm(tokens, layer.affine("layer_norm2")), layer))

@@ -11,6 +11,11 @@ from ..annotation.arrays import Floats
 from ..settings import Settings
 from .download import model_file
 
+LAYERS = 12
+WIDTH = 768
+HEADS = 12
+QUERY_SCALE = np.float32((WIDTH // HEADS) ** -0.5)
+
 
 class Affine(NamedTuple):
     """A linear layer's weight (outputs, inputs) and bias, or a norm's scale and shift."""
