@@ -1,0 +1,95 @@
+"""Words' probabilities from a corpus of examples: retrieve, weigh, fuse and calibrate."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from .arrays import Floats, Ints
+from .calibration import log_odds
+from .corpus import Corpus, Neighbours
+from .fusion import fuse, neighbour_weights
+from .records import Query
+from .starter import Starter, views
+
+UNFITTED = {
+    "kin ridge": np.array([0.1], np.float32),
+    "kin calibration": np.array([3, 0.5, 0.3, 0, 0.3, 1, -0.2, -2], np.float32),
+    "kin decision": np.array([0.95, 0.3, 0], np.float32),
+}
+"""For a corpus too small to fit, and what a larger one's calibration starts from."""
+
+
+class Prior(NamedTuple):
+    """The starter, for those of a corpus's words that it knows."""
+
+    starter: Starter
+    places: Ints
+    """(corpus words,) Each word's place in the starter, or -1."""
+
+
+class Gathered(NamedTuple):
+    words: Ints
+    """(words,) Those that some neighbour has, or that the starter knows."""
+    evidence: Floats
+    """(kinds, queries, words)"""
+    weights: Floats
+    """(queries, neighbours)"""
+
+
+def ridge_weights(queries: Floats, neighbours: Floats, decay: float, ridge: float) -> Floats:
+    """The weights w = (K + λI)^-1 k, by which a burst of near-identical photos counts once.
+
+    K is the Gaussian kernel among the neighbours and k that to the query. `queries` is (queries,
+    dimensions) and `neighbours` is (queries, neighbours, dimensions).
+    """
+    offsets = neighbours - queries[:, None]
+    products = offsets @ offsets.transpose(0, 2, 1)
+    to_query = np.diagonal(products, axis1=1, axis2=2)
+    among = np.maximum(to_query[:, :, None] + to_query[:, None, :] - 2 * products, 0)
+    system = np.exp(-np.minimum(decay * among, 50)) + ridge * np.eye(neighbours.shape[1])
+    near = np.exp(-np.minimum(decay * to_query, 50))
+    return np.linalg.solve(system, near[:, :, None])[:, :, 0].astype(np.float32)
+
+
+@dataclass(frozen=True)
+class Examples:
+    corpus: Corpus
+    prior: Prior | None
+
+    def weights(self, vectors: Floats, near: Neighbours, decay: float, ridge: float) -> Floats:
+        neighbours = self.corpus.vectors(np.maximum(near.rows, 0))
+        return ridge_weights(vectors, neighbours, decay, ridge) * (near.rows >= 0)
+
+    def gather(
+        self, queries: Sequence[Query], near: Neighbours, weights: Floats, extra: Ints
+    ) -> Gathered:
+        """The evidence for the words that anything speaks for, and for the `extra` ones."""
+        keywords = self.corpus.keywords(near.rows.ravel())
+        known = extra[:0] if self.prior is None else np.flatnonzero(self.prior.places >= 0)
+        words = np.unique(np.hstack([keywords.indices, known, extra])).astype(np.int64)
+        counts = keywords[:, words]
+        present = counts.sign()
+        fused = fuse(weights, present).toarray()
+        closeness = neighbour_weights(near.distances, None)
+        votes = fuse(closeness / closeness.sum(axis=1, keepdims=True), present).toarray()
+        repeats = fuse(weights, counts.log1p()).toarray() - np.float32(np.log(2)) * fused
+        frequency = np.log(np.maximum(self.corpus.frequencies[words], 1) / len(self.corpus))
+        evidence = [
+            fused.clip(-0.2, 1.2),
+            np.log(fused.clip(0, 1) + 0.01),
+            np.log(votes + 0.002),
+            repeats.clip(-1, 2),
+            *self._prior_evidence(queries, words),
+            frequency,
+        ]
+        return Gathered(words, np.stack(np.broadcast_arrays(*evidence), dtype=np.float32), weights)
+
+    def _prior_evidence(self, queries: Sequence[Query], words: Ints) -> list[Floats]:
+        """The starter's log-odds, and whether it knows the word."""
+        if self.prior is None:
+            return [np.zeros(len(words), np.float32)] * 2
+        starter, places = self.prior.starter, self.prior.places[words]
+        scores = np.stack([starter.probabilities(views(query))[places] for query in queries])
+        return [log_odds(scores) * (places >= 0), (places >= 0).astype(np.float32)]

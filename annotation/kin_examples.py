@@ -1,0 +1,86 @@
+"""A corpus of examples as a source of words."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from .arrays import Floats, Ints
+from .calibration import calibrated
+from .examples import UNFITTED, Examples
+from .fusion import reach
+from .kin_settings import KinSettings
+from .proposals import WITNESSES, Proposal, Proposed, likeliest, refined
+from .records import Query, Reason, Witness
+from .starter import views
+
+REJECT = 0.2
+
+# Values of the neighbours' vectors and kernel in one batch, which bounds memory.
+_BATCH_VALUES = 1 << 21
+
+
+def bars(frequencies: Ints, threshold: float, leniency: float) -> Floats:
+    """A word rarer than that of the typical keyword needs less, since it tells more."""
+    typical = np.square(frequencies, dtype=np.float64).sum() / max(frequencies.sum(), 1)
+    return (threshold * np.minimum(frequencies / max(typical, 1), 1) ** leniency).astype(np.float32)
+
+
+@dataclass(frozen=True)
+class ExampleSource:
+    examples: Examples
+    settings: KinSettings
+    spellings: Sequence[str]
+    """Of all the corpus's words."""
+    offered: Ints
+    """The words on offer, the commonest first."""
+
+    def propose(self, queries: Sequence[Query], count: int) -> list[Proposal]:
+        s = min(self.settings.s, len(self.examples.corpus))
+        size = min(max(_BATCH_VALUES // (s * max(s, len(views(queries[0])[0]))), 1), 32)
+        batches = (queries[start : start + size] for start in range(0, len(queries), size))
+        return [each for batch in batches for each in self._propose(batch, s, count)]
+
+    def _propose(self, queries: Sequence[Query], s: int, count: int) -> list[Proposal]:
+        examples, corpus, settings = self.examples, self.examples.corpus, self.settings
+        fitted = UNFITTED | dict(corpus.fitted)
+        c, threshold, leniency = fitted["kin decision"].tolist()
+        if settings.threshold is not None:
+            threshold, leniency = settings.threshold, 0
+        vectors = np.stack([query.vector for query in queries if query.vector is not None])
+        near = corpus.search(vectors, s)
+        decay = float(fitted.get("kin decay", 1 / reach(near.distances).mean()).item())
+        weights = examples.weights(vectors, near, decay, fitted["kin ridge"].item())
+        words, evidence, _ = examples.gather(queries, near, weights, self.offered[:count])
+        before = calibrated(evidence, fitted["kin calibration"])
+        if examples.prior is not None:
+            starter = examples.prior.starter
+            before *= np.array([[starter.substance(views(query)[0])] for query in queries])
+        after = refined(
+            before,
+            lambda places: corpus.cooccurrence(words[places]),
+            c if settings.c is None else settings.c,
+        )
+        columns = np.flatnonzero(np.isin(words, self.offered))
+        needed = bars(corpus.frequencies, threshold, leniency)[words]
+        expected = np.take_along_axis(after, likeliest(after, 5), 1).sum(axis=1)
+        proposals = []
+        for row, best in enumerate(columns[likeliest(after[:, columns], count)]):
+            spelled = [self.spellings[word] for word in words[best].tolist()]
+            proposed = map(Proposed, after[row, best].tolist(), needed[best].tolist())
+            steps = dict(zip(spelled, zip(words[best], before[row, best], after[row, best])))
+            reason = partial(self._reason, steps, near.rows[row], weights[row])
+            confidence = float(1 - np.exp(-expected[row]))
+            proposals.append(Proposal(dict(zip(spelled, proposed)), confidence, REJECT, reason))
+        return proposals
+
+    def _reason(
+        self, steps: dict[str, tuple[int, float, float]], rows: Ints, weights: Floats, word: str
+    ) -> Reason:
+        corpus, (place, before, after) = self.examples.corpus, steps[word]
+        carriers = corpus.keywords(rows)[:, [place]].nonzero()[0]
+        best = carriers[likeliest(np.abs(weights[carriers]), WITNESSES)]
+        named = zip(corpus.sources(rows[best]), weights[best].tolist(), strict=True)
+        witnesses = [Witness(*source, weight) for source, weight in named]
+        return Reason(word, witnesses, float(before), float(after))

@@ -1,0 +1,98 @@
+"""The starter as a source of words: broader words follow, and near-synonyms fold into one."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from math import inf
+
+import numpy as np
+
+from .arrays import Bools, Floats, Ints
+from .kin_settings import KinSettings
+from .proposals import WITNESSES, Proposal, Proposed, likeliest, refined
+from .records import Query, Reason, Witness
+from .starter import Listed, Starter, views
+
+THRESHOLD = 0.5
+REJECT = 0.3
+
+_SYNONYMY = 0.93
+
+
+@dataclass(frozen=True)
+class StarterSource:
+    starter: Starter
+    settings: KinSettings
+    listed: Listed
+    spellings: Sequence[str]
+    """Of the words on offer."""
+    places: Ints
+    """Where each stands among the starter's words, followed by the other listed words."""
+
+    def propose(self, queries: Sequence[Query], count: int) -> list[Proposal]:
+        return [self._propose(views(query), count) for query in queries]
+
+    def _propose(self, photo: Floats, count: int) -> Proposal:
+        starter, settings = self.starter, self.settings
+        before = starter.probabilities(photo, self.listed)
+        c = float(starter.fitted["c"][0]) if settings.c is None else settings.c
+        walked = refined(before[None], starter.cooccurrence, c)[0]
+        scores = implied(starter, walked)
+        best = likeliest(scores[self.places], count)
+        chosen = self.places[best]
+        threshold = THRESHOLD if settings.threshold is None else settings.threshold
+        bars = np.full(len(chosen), threshold)
+        if not self.listed.closed:
+            shown = np.flatnonzero((scores[chosen] >= threshold) & (chosen < len(starter.words)))
+            bars[shown[_folded(starter, chosen[shown])]] = inf
+        places = dict(zip((self.spellings[each] for each in best), chosen.tolist(), strict=True))
+
+        def reason(word: str) -> Reason:
+            place = places[word]
+            cause = _narrowest_cause(starter, walked, place)
+            implied_by = None if cause == place else starter.words[cause]
+            witnesses = _witnesses(starter, photo, cause)
+            return Reason(word, witnesses, float(before[cause]), float(walked[cause]), implied_by)
+
+        proposed = map(Proposed, scores[chosen].tolist(), bars.tolist())
+        confidence = float(np.sort(scores)[-3:].mean())
+        return Proposal(dict(zip(places, proposed, strict=True)), confidence, REJECT, reason)
+
+
+def implied(starter: Starter, scores: Floats) -> Floats:
+    """(words + others,) A word is at least as likely as each of its narrower words."""
+    families = starter.families
+    raised = np.maximum.reduceat(scores[families.indices], families.indptr[:-1])
+    return np.hstack([raised, scores[len(raised) :]])
+
+
+def _folded(starter: Starter, words: Ints) -> Bools:
+    """Which of some words, best first, say the same as an earlier one that isn't broader."""
+    related = starter.families[words][:, words].toarray() > 0
+    prompts = starter.prompts[words]
+    same = (prompts @ prompts.T > _SYNONYMY) & ~related & ~related.T
+    folded = np.zeros(len(words), np.bool_)
+    for place in range(len(words)):
+        folded[place] = (same[place, :place] & ~folded[:place]).any()
+    # A word stays if a narrower one that stays implies it.
+    return ~related[:, ~folded].any(axis=1)
+
+
+def _narrowest_cause(starter: Starter, scores: Floats, word: int) -> int:
+    if word >= len(starter.words):
+        return word
+    family = starter.families[[word]].indices
+    return int(family[scores[family].argmax()]) if scores[family].max() > scores[word] else word
+
+
+def _witnesses(starter: Starter, photo: Floats, word: int) -> list[Witness]:
+    """The word's scenes, by their weight for the view that speaks most for it."""
+    if word >= len(starter.words):
+        return []
+    rows, weights = starter.retrieve(photo)
+    votes = weights * starter.keywords[rows.ravel()][:, [word]].toarray().reshape(rows.shape)
+    view = votes.sum(axis=1).argmax()
+    return [
+        Witness("starter", starter.sentences[rows[view, place]], float(votes[view, place]))
+        for place in likeliest(votes[view], WITNESSES)
+        if votes[view, place] > 0
+    ]

@@ -1,0 +1,149 @@
+"""Words' probabilities with no examples, from prompts and from scenes that stand in for photos."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from .arrays import Bools, Floats, Ints
+from .calibration import calibrated, sigmoid
+from .fusion import fuse
+from .records import Query
+
+SCENES = 64
+"""How many scenes are retrieved for each view."""
+
+_PROMPT_SCALE = 100
+_SCENE_SCALE = 50
+# Listed words compete with each other, and a little with all the others.
+_UNLISTED_WEIGHT = 0.003
+_BLANK_SIMILARITY = 0.87
+_ANY_PERSON = 0.3
+
+
+def views(query: Query) -> Floats:
+    """(views, dimensions) Unit vectors of the whole photo, and then of its regions if it has any."""
+    assert query.vector is not None
+    stacked = np.vstack([query.vector] if query.regions is None else [query.vector, query.regions])
+    return stacked / np.maximum(np.linalg.norm(stacked, axis=1, keepdims=True), np.float32(1e-12))
+
+
+class Listed(NamedTuple):
+    """Words that a user named: some of the starter's, and others that have only a prompt."""
+
+    known: Ints
+    prompts: Floats
+    """(others, dimensions)"""
+    closed: bool = False
+    """Whether they replace the vocabulary."""
+
+
+class Retrieved(NamedTuple):
+    """Each view's nearest scenes, and their weights, which sum to 1. Both are (views, SCENES)."""
+
+    rows: Ints
+    weights: Floats
+
+
+@dataclass(frozen=True, eq=False)
+class Starter:
+    """The starter corpus as arrays."""
+
+    words: Sequence[str]
+    prompts: Floats
+    """(words, dimensions)"""
+    prototypes: Floats
+    """(words, dimensions) What the scenes of each word have in common."""
+    families: csr_array
+    """(words, words) Each row marks the word and all that are narrower."""
+    sentences: Sequence[str]
+    keywords: csr_array
+    """(scenes, words), broader words included."""
+    search: Callable[[Floats, int], tuple[Floats, Ints]]
+    """The cosines and rows of the scenes nearest to some vectors."""
+    blanks: Floats
+    """(pictures, dimensions) Pictures of nothing."""
+    person: int
+    apes: Bools
+    """(words,) What a photo that may show a person is never called."""
+    fitted: Mapping[str, Floats]
+
+    @cached_property
+    def frequencies(self) -> Floats:
+        """(words,) The share of the scenes that have each word."""
+        return ((self.keywords.sum(axis=0) + 1) / len(self.sentences)).astype(np.float32)
+
+    def retrieve(self, photo: Floats) -> Retrieved:
+        cosines, rows = self.search(photo, SCENES)
+        weights = np.exp(_SCENE_SCALE * (cosines - cosines[:, :1]))
+        return Retrieved(rows, weights / weights.sum(axis=1, keepdims=True))
+
+    def evidence(self, photo: Floats, listed: Listed | None = None) -> tuple[Floats, Floats]:
+        """(kinds, words) for the starter's words, and the same for the other listed words."""
+        others = self.prompts[:0] if listed is None else listed.prompts
+        logits, other_logits = (_PROMPT_SCALE * photo @ each.T for each in (self.prompts, others))
+        mean, peak = logits.mean(axis=1, keepdims=True), logits.max(axis=1, keepdims=True)
+        mass, other_mass = np.exp(logits - peak), np.exp(np.minimum(other_logits - peak, 30))
+        total = mass.sum(axis=1, keepdims=True)
+        rows, weights = self.retrieve(photo)
+        # A narrow word adds to its broader words' share, where a plain softmax has it take away.
+        known = [
+            *_best(logits - mean),
+            *_best(_PROMPT_SCALE * photo @ self.prototypes.T),
+            *_shares((self.families @ (mass / total).T).T, 1e-7),
+            *_shares(fuse(weights, self.keywords[rows.ravel()]).toarray(), 1e-3),
+            np.log(self.frequencies),
+        ]
+        other = [*_best(other_logits - mean), *_shares(other_mass / (total + other_mass), 1e-7)]
+        if listed is not None and listed.closed:
+            rivals = np.hstack([mass[:, listed.known], other_mass, _UNLISTED_WEIGHT * total])
+            rivalry = rivals.sum(axis=1, keepdims=True)
+            known += _shares(mass / rivalry, 1e-7)
+            other += _shares(other_mass / rivalry, 1e-7)
+        return np.stack(known), np.stack(other)
+
+    def probabilities(self, photo: Floats, listed: Listed | None = None) -> Floats:
+        """(words + others,) for one photo's views."""
+        names = calibration_names(len(photo) > 1, listed is not None and listed.closed)
+        pairs = zip(self.evidence(photo, listed), names, strict=True)
+        scores = np.hstack([calibrated(evidence, self.fitted[name]) for evidence, name in pairs])
+        if scores[self.person] > _ANY_PERSON:
+            scores[: len(self.words)][self.apes] = 0
+        return scores * self.substance(photo[0])
+
+    def substance(self, vector: Floats) -> Floats:
+        """Near 0 for a blank, a lens cap or noise, and near 1 for a picture of anything."""
+        return sigmoid(100 * (_BLANK_SIMILARITY - (self.blanks @ vector).max()))
+
+    def cooccurrence(self, words: Ints) -> Floats:
+        """As `Corpus.cooccurrence`. A word past the starter's occurs with none."""
+        counts = np.zeros((*words.shape, words.shape[1]), np.float32)
+        for each, chosen in zip(counts, words, strict=True):
+            own = chosen < len(self.words)
+            scenes = self._scenes_of_words[chosen[own]]
+            each[np.ix_(own, own)] = (scenes @ scenes.T).toarray()
+        return counts
+
+    @cached_property
+    def _scenes_of_words(self) -> csr_array:
+        return self.keywords.T.tocsr()
+
+
+def calibration_names(regions: bool, closed: bool) -> tuple[str, str]:
+    """The keys in `Starter.fitted` for the starter's words and for other words."""
+    case = f"{'regions' if regions else 'whole'}, {'listed' if closed else 'all'}"
+    return f"known, {case}", f"other, {case}"
+
+
+def _best(scores: Floats) -> list[Floats]:
+    """Of (views, words), the whole photo's row and the best of the regions."""
+    return [scores[0], scores[1:].max(axis=0)] if len(scores) > 1 else [scores[0]]
+
+
+def _shares(shares: Floats, floor: float) -> list[Floats]:
+    """The same with the mean of the regions, all as logarithms."""
+    pooled = [*_best(shares), shares[1:].mean(axis=0)] if len(shares) > 1 else [shares[0]]
+    return [np.log(each + np.float32(floor)) for each in pooled]

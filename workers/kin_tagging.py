@@ -1,0 +1,137 @@
+"""Puts `kin` together from the starter, the library and the named corpora."""
+
+from collections.abc import Sequence
+from functools import lru_cache, partial
+from math import log
+from pathlib import Path
+
+import numpy as np
+
+from ..annotation.arrays import Ints
+from ..annotation.examples import Examples, Prior
+from ..annotation.kin import Kin
+from ..annotation.kin_examples import ExampleSource
+from ..annotation.kin_library import BACKGROUND, Lessons, LibrarySource, doubt
+from ..annotation.kin_settings import KinSettings
+from ..annotation.kin_starter import StarterSource
+from ..annotation.proposals import Source
+from ..annotation.starter import Listed, Starter
+from ..client import Client
+from ..client.records import Request
+from ..client.text import text_vectors
+from ..corpus.catalogue import open_corpora
+from ..corpus.segment import OpenCorpus
+from ..corpus.starter.loading import load_starter
+from ..corpus.starter.matching import corpus_places, identity, place, spelling
+from ..corpus.starter.vectors import prompt
+from ..corpus.words import fold
+from ..models.corpora_tables import PHOTOS
+from .teaching import Teaching
+
+
+def examples_of(corpus: OpenCorpus, cache: Path) -> Examples:
+    """A corpus with the starter as its prior, if they share an encoder."""
+    if corpus.encoder != "siglip2":
+        return Examples(corpus, None)
+    return Examples(corpus, Prior(load_starter(cache), corpus_places(corpus)))
+
+
+def build_kin(
+    client: Client,
+    request: Request,
+    settings: KinSettings,
+    teaching: Teaching,
+    *,
+    with_starter: bool,
+    library: OpenCorpus | None,
+    named: OpenCorpus | None,
+) -> Kin:
+    cache, sources = client.settings.cache, list[Source]()
+    listed = None if request.words is None else tuple(filter(teaching.allows, request.words))
+    unserved = listed
+    if named is not None:
+        sources.append(_example_source(named, cache, settings, teaching, listed))
+        if listed and not with_starter:
+            known = named.word_ids(listed) >= 0
+            unserved = tuple(word for word, has in zip(listed, known, strict=True) if not has)
+    if with_starter or (unserved and (named is None or named.encoder == "siglip2")):
+        sources.append(_starter_source(client, settings, teaching, unserved))
+    if library is not None and len(library):
+        lessons = _lessons(client, library, teaching, _magnitude(client))
+        sources.append(LibrarySource(lessons, settings, partial(_spell, teaching, listed)))
+    # Listed words and a corpus's keywords come back as they are, even two that mean the same.
+    same = identity if listed is None and named is None else fold
+    rejections = teaching.rejections if library is not None else {}
+    return Kin(sources, settings, request.top, same, partial(doubt, rejections, identity))
+
+
+@lru_cache(maxsize=2)
+def _example_source(
+    corpus: OpenCorpus,
+    cache: Path,
+    settings: KinSettings,
+    teaching: Teaching,
+    listed: tuple[str, ...] | None,
+) -> ExampleSource:
+    spellings = list(corpus.words)
+    if listed is None:
+        offered = np.flatnonzero([teaching.allows(word) for word in spellings])
+    else:
+        ids = corpus.word_ids(listed)
+        offered = np.unique(ids[ids >= 0])
+        for word, found in zip(listed, ids.tolist(), strict=True):
+            if found >= 0:
+                spellings[found] = word
+    offered = offered[np.argsort(-corpus.frequencies[offered], kind="stable")]
+    return ExampleSource(examples_of(corpus, cache), settings, spellings, offered)
+
+
+@lru_cache(maxsize=4)
+def _starter_words(
+    starter: Starter, teaching: Teaching, listed: tuple[str, ...] | None
+) -> tuple[Sequence[str], Ints, Sequence[str]]:
+    """The words on offer, their places, and those of them that the starter lacks."""
+    if listed is None:
+        added = {identity(word): word for word in teaching.added}
+        own = [added.pop(fold(word), word) for word in starter.words]
+        listed = tuple(filter(teaching.allows, [*own, *added.values()]))
+    others = [word for word in listed if place(word) is None]
+    beyond = {word: len(starter.words) + number for number, word in enumerate(others)}
+    return listed, np.array([beyond.get(word, place(word)) for word in listed], np.int64), others
+
+
+def _starter_source(
+    client: Client, settings: KinSettings, teaching: Teaching, listed: tuple[str, ...] | None
+) -> StarterSource:
+    starter = load_starter(client.settings.cache)
+    spellings, places, others = _starter_words(starter, teaching, listed)
+    prompts = text_vectors(client, list(map(prompt, others))) if others else starter.prompts[:0]
+    offer = Listed(places[places < len(starter.words)], prompts, closed=listed is not None)
+    return StarterSource(starter, settings, offer, spellings, places)
+
+
+def _magnitude(client: Client) -> int:
+    """Changes when the library has grown by a quarter, and so is worth sampling again."""
+    return int(log(len(_photos(client)) + 1, 1.25))
+
+
+def _photos(client: Client) -> OpenCorpus:
+    return open_corpora(client.engine, client.store, [PHOTOS])
+
+
+@lru_cache(maxsize=1)
+def _lessons(client: Client, library: OpenCorpus, teaching: Teaching, _magnitude: int) -> Lessons:
+    starter, photos = load_starter(client.settings.cache), _photos(client)
+    return Lessons(
+        starter,
+        library,
+        photos.vectors(photos.sample(BACKGROUND)),
+        lambda word: teaching.rejections.get(identity(word), starter.prompts[:0]),
+        partial(spelling, people=teaching.people),
+    )
+
+
+def _spell(teaching: Teaching, listed: tuple[str, ...] | None, keyword: str) -> str | None:
+    if listed is None:
+        return keyword if teaching.allows(keyword) else None
+    return next((word for word in listed if fold(word) == fold(keyword)), None)

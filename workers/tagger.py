@@ -1,0 +1,109 @@
+"""From a request to the method, corpora and words that serve it."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from ..annotation import methods
+from ..annotation.records import Annotation, Query
+from ..annotation.settings import needs, parse_settings
+from ..client.records import Request
+from ..corpus.catalogue import merged, open_corpora
+from ..corpus.segment import OpenCorpus
+from ..corpus.starter.loading import starter_corpus, starter_version
+from ..errors import InputError, UsageError
+from ..models.corpora_tables import LIBRARY, STARTER
+from .handler import Context
+from .kin_tagging import build_kin
+from .published_tagging import Published
+from .teaching import current_teaching
+
+_SIGLIP_DIMENSIONS = 768
+
+
+@dataclass(frozen=True)
+class Tagger:
+    """A method, bound to its corpora and words."""
+
+    method: str
+    encoder: str | None
+    """What photos must be encoded with. None if the method reads no picture."""
+    dimensions: int
+    version: str
+    """Of the corpora."""
+    run: Callable[[Sequence[Query], bool], list[Annotation]]
+
+    def check(self, query: Query) -> None:
+        """Raise `InputError` if the method can't tag this query from these corpora."""
+        methods.check(self.method, query)
+        if query.vector is None or "vector" not in needs(self.method):
+            return
+        if len(query.vector) != self.dimensions:
+            raise InputError(
+                f"it has {len(query.vector)} features, but {self.version} ({self.encoder}) has"
+                f" {self.dimensions}. Give vectors of that encoder, or name another corpus."
+            )
+
+    def annotate(self, queries: Sequence[Query], explain: bool = False) -> list[Annotation]:
+        return self.run(queries, explain)
+
+
+def tagger_for(context: Context, request: Request) -> Tagger:
+    names = list(dict.fromkeys(request.corpora or (STARTER, LIBRARY)))
+    return (_kin if request.method == "kin" else _published)(context, request, names)
+
+
+def _kin(context: Context, request: Request, names: Sequence[str]) -> Tagger:
+    library = _open(context, [name for name in names if name == LIBRARY])
+    named = _open(context, [name for name in names if name not in (STARTER, LIBRARY)])
+    encoder, dimensions = "siglip2", _SIGLIP_DIMENSIONS
+    if named is not None and named.encoder != encoder:
+        _check_fit(request.method, named)
+        if STARTER in names or LIBRARY in names:
+            raise UsageError(
+                f"{named.version} holds {named.encoder}, which doesn't fit the starter or the"
+                " library. Use it alone."
+            )
+        encoder, dimensions = named.encoder, named.dimensions
+    teaching = current_teaching(context.engine)
+    kin = build_kin(
+        context.client,
+        request,
+        parse_settings(request.method, request.settings),
+        teaching,
+        with_starter=STARTER in names,
+        library=library,
+        named=named,
+    )
+    versions = [starter_version()] if STARTER in names else []
+    versions += [each.version for each in (library, named) if each is not None]
+    versions += [f"words@{teaching.revision}"] if teaching.revision else []
+    return Tagger(request.method, encoder, dimensions, ", ".join(versions), kin.annotate)
+
+
+def _published(context: Context, request: Request, names: Sequence[str]) -> Tagger:
+    parts = [starter_corpus(context.settings.cache)] if STARTER in names else []
+    if (stored := _open(context, [name for name in names if name != STARTER])) is not None:
+        parts.append(stored)
+    corpus = merged(parts)
+    _check_fit(request.method, corpus)
+    settings = parse_settings(request.method, request.settings)
+    method = Published(request, settings, corpus, current_teaching(context.engine))
+    encoder = corpus.encoder if "vector" in needs(request.method) else None
+    return Tagger(request.method, encoder, corpus.dimensions, corpus.version, method.annotate)
+
+
+def _open(context: Context, names: Sequence[str]) -> OpenCorpus | None:
+    return open_corpora(context.engine, context.store, names) if names else None
+
+
+def _check_fit(method: str, corpus: OpenCorpus) -> None:
+    if "blobs" in needs(method) and corpus.encoder != "blobs":
+        raise UsageError(
+            f"{method} needs a corpus of blobs, but {corpus.version} holds {corpus.encoder}."
+            " Name such a corpus, or use another method."
+        )
+    if "vector" in needs(method) and not corpus.dimensions:
+        raise UsageError(
+            f"{method} needs a corpus of photos or features, but {corpus.version} holds"
+            f" {corpus.encoder}. Use {'cmrm or rwrm' if corpus.encoder == 'blobs' else 'web'}."
+        )

@@ -1,0 +1,52 @@
+"""What the user has told kintag of words, as a process holds it until it changes."""
+
+from collections import defaultdict
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import lru_cache, partial
+
+import numpy as np
+from sqlalchemy import Connection, Engine
+
+from ..annotation.arrays import Floats
+from ..corpus.starter.matching import identity
+from ..corpus.words import fold
+from ..models import corrections
+from ..models.database import transact
+from ..models.words import user_words
+
+
+@dataclass(frozen=True, eq=False)
+class Teaching:
+    revision: int
+    added: tuple[str, ...]
+    denied: frozenset[str]
+    """By identity, as are the rejections."""
+    people: frozenset[str]
+    rejections: Mapping[str, Floats]
+
+    def allows(self, word: str) -> bool:
+        return not self.denied or identity(word) not in self.denied
+
+
+def current_teaching(engine: Engine) -> Teaching:
+    return _teaching(engine, transact(engine, corrections.revision))
+
+
+@lru_cache(maxsize=1)
+def _teaching(engine: Engine, revision: int) -> Teaching:
+    return transact(engine, partial(_read, revision=revision))
+
+
+def _read(connection: Connection, revision: int) -> Teaching:
+    added, denied = user_words(connection)
+    rejected: dict[str, list[Floats]] = defaultdict(list)
+    for word, _, packed in corrections.rejections(connection):
+        rejected[identity(word)].append(np.frombuffer(packed, "<f2").astype(np.float32))
+    return Teaching(
+        revision,
+        tuple(added),
+        frozenset(map(identity, denied)),
+        frozenset(map(fold, corrections.people(connection))),
+        {word: np.stack(vectors) for word, vectors in rejected.items()},
+    )
