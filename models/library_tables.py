@@ -1,0 +1,122 @@
+"""The tables of the library's tags, the user's corrections and words, and the search index."""
+
+from sqlalchemy import (
+    ARRAY,
+    BigInteger,
+    Boolean,
+    CheckConstraint,
+    Column,
+    DateTime,
+    Double,
+    ForeignKey,
+    Index,
+    Integer,
+    LargeBinary,
+    SmallInteger,
+    Table,
+    Text,
+    text,
+)
+
+from .base import AnyText, metadata
+
+UNCERTAIN = "rejected OR confidence < 0.7"
+"""Which photos are worth the user's review."""
+
+_TERM = Text(collation="C")
+
+
+def _photo() -> Column:
+    return Column("photo", ForeignKey("photos.id", ondelete="CASCADE"), primary_key=True)
+
+
+# What the method answered. Corrections and denied words are applied when it is read.
+photo_tags = Table(
+    "photo_tags",
+    metadata,
+    _photo(),
+    Column("words", ARRAY(Text), nullable=False),
+    Column("scores", ARRAY(Double), nullable=False),
+    Column("confidence", Double, nullable=False),
+    Column("rejected", Boolean, nullable=False),
+    # Of the corpora and words that gave the tags. Any but the latest is due for re-tagging.
+    Column("version", _TERM, nullable=False),
+    # A hash of what the built-in corpora hold of the photo. None while it has no file.
+    Column("filed", LargeBinary),
+    Index("photo_tags_version", "version", postgresql_where=text("filed IS NOT NULL")),
+    Index("photo_tags_uncertain", "confidence", "photo", postgresql_where=text(UNCERTAIN)),
+)
+
+corrections = Table(
+    "corrections",
+    metadata,
+    _photo(),
+    Column("key", Text, primary_key=True),
+    Column("word", Text, nullable=False),
+    Column("confirmed", Boolean, nullable=False),
+)
+
+listed_words = Table(
+    "listed_words",
+    metadata,
+    Column("list", Text, primary_key=True),
+    Column("key", Text, primary_key=True),
+    Column("word", Text, nullable=False),
+    CheckConstraint("list IN ('added', 'denied')", name="listed_words_list"),
+)
+
+# One row. Whoever writes to the tables of this module locks it first.
+library_state = Table(
+    "library_state",
+    metadata,
+    Column("id", Boolean, primary_key=True),
+    # Counts the changes to listed words, rejections and people.
+    Column("revision", BigInteger, nullable=False, server_default="0"),
+    # The version that tags were last stored under.
+    Column("version", Text),
+    # Names the starter corpus that the library was last checked against.
+    Column("starter", Text),
+    CheckConstraint("id", name="library_state_id"),
+)
+
+# The three search tables are derived from the others, a photo at a time. They have no foreign
+# keys, because a cascade would pass the counts by.
+search_files = Table(
+    "search_files",
+    metadata,
+    Column("file", BigInteger, primary_key=True, autoincrement=False),
+    Column("photo", BigInteger, nullable=False),
+    Column("source", AnyText, nullable=False),
+    Column("taken", DateTime, nullable=False),
+    Column("paired", Boolean, nullable=False),
+    Column("terms", ARRAY(_TERM), nullable=False),
+    # One for each term, in ten-thousandths.
+    Column("scores", ARRAY(SmallInteger), nullable=False),
+    # The user's own words in their order, for phrases.
+    Column("wording", Text, nullable=False),
+    Index("search_files_photo", "photo"),
+    Index("search_files_taken", "taken", "file"),
+    Index("search_files_source", text("substr(source, 1, 1000)")),
+    Index(
+        "search_files_terms", "terms", postgresql_using="gin", postgresql_with={"fastupdate": "off"}
+    ),
+)
+
+# Each term's files, in the order of results.
+search_postings = Table(
+    "search_postings",
+    metadata,
+    Column("term", _TERM, primary_key=True),
+    Column("score", SmallInteger, primary_key=True),
+    Column("taken", DateTime, primary_key=True),
+    Column("file", BigInteger, primary_key=True),
+)
+
+search_terms = Table(
+    "search_terms",
+    metadata,
+    Column("term", _TERM, primary_key=True),
+    # As it was first spelled.
+    Column("word", Text, nullable=False),
+    Column("files", Integer, nullable=False),
+)

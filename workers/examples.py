@@ -1,0 +1,27 @@
+"""The photo that a `why` or `search` job is about."""
+
+from functools import partial
+
+from ..errors import InputError, NotFoundError
+from ..models.tags import packed_encodings
+from ..vision.encoding import Encoding, unpack
+from .handler import Context, Job
+
+
+def encoding_of(context: Context, job: Job) -> Encoding:
+    """The stored one for a library photo, or else that of the job's file."""
+    if "error" in job.arguments:
+        raise InputError(job.arguments["error"])
+    if (photo := job.arguments.get("photo")) is not None:
+        for packed in context.client.transact(
+            partial(packed_encodings, photo_ids=[photo])
+        ).values():
+            return unpack(packed)
+        raise NotFoundError(f"Photo {photo} has just left the library. Index its folder again.")
+    # The process that answers searches never decodes, so it is spared the decoders.
+    from .encodings import encode_files
+
+    (encoded,) = encode_files(context, "siglip2", [job])
+    if isinstance(encoded, InputError):
+        raise encoded
+    return encoded.encoding

@@ -1,0 +1,52 @@
+"""The `why` task: one photo's tags, each with its reason."""
+
+from collections.abc import Sequence
+from functools import partial
+from typing import Any
+
+from ..annotation.records import Query, Reason
+from ..client.library_sync import corrected
+from ..client.reading import word_filter
+from ..client.records import Request
+from ..corpus.words import fold
+from ..models.tags import read_tags
+from .examples import encoding_of
+from .handler import Context, Job, Outcome
+from .tagger import tagger_for
+
+
+def run(context: Context, jobs: Sequence[Job]) -> list[Outcome]:
+    return [Outcome(value=_explain(context, job)) for job in jobs]
+
+
+def _explain(context: Context, job: Job) -> dict[str, Any]:
+    encoding, tagger = encoding_of(context, job), tagger_for(context, Request())
+    (annotation,) = tagger.annotate([Query(encoding.vector, encoding.regions)], explain=True)
+    tags, said = annotation.tags, {}
+    own = [job.arguments["photo"]] if "photo" in job.arguments else []
+    for stored in context.client.transact(partial(read_tags, photo_ids=own)).values():
+        tags, said = corrected(stored._replace(annotation=annotation)), stored.corrections
+    allowed = context.client.transact(word_filter)
+    reasons = {fold(reason.word): _described(reason) for reason in annotation.reasons}
+    return {
+        "tags": [
+            {"word": word, "score": float(score), "confirmed": fold(word) in said}
+            | reasons.get(fold(word), {"neighbours": []})
+            for word, score in tags
+            if allowed(word)
+        ],
+        "confidence": float(annotation.confidence),
+        "rejected": bool(annotation.rejected),
+        "version": tagger.version,
+    }
+
+
+def _described(reason: Reason) -> dict[str, Any]:
+    return {
+        "neighbours": [
+            (corpus, source, float(weight)) for corpus, source, weight in reason.witnesses
+        ],
+        "before_walk": float(reason.before_walk),
+        "after_walk": float(reason.after_walk),
+        "implied_by": reason.implied_by,
+    }
