@@ -21,6 +21,7 @@ from ..errors import InputError
 from ..models import sidecars
 from ..models.files import FileRow, update_files
 from ..models.folders import Folder, Naming, lock_folder
+from ..models.tags import take_turn
 from ..vision.formats import read_photo
 from .folders import configure_folder
 from .hierarchy import leaves, with_tags
@@ -82,6 +83,7 @@ def _step(folder_id: int, after: int, removing: bool, connection: Connection) ->
     rows = sidecars.due_files(connection, folder.id, after, _FILES_A_STEP, removing=removing)
     writes.checked = len(rows)
     tags = {} if removing or not rows else current_tags(connection, {row.photo for row in rows})
+    records = []
     for row in filter(_is_as_scanned, rows):
         file, companions = Path(row.source), Companions(*row.companions)
         target = row.sidecar if removing else _target(file.name, companions, folder.naming)
@@ -96,7 +98,12 @@ def _step(folder_id: int, after: int, removing: bool, connection: Connection) ->
             # What removal leaves is found, and reported, by its walk.
             writes.errors += [] if removing else [f"{row.source}: {error}"]
         _note_own_write(connection, row, file, companions, target)
-        sidecars.record_write(connection, row, target, words, error)
+        records.append((row, target, words, error))
+    # Only now, so that tagging never waits for the disk.
+    if records:
+        take_turn(connection)
+    for record in records:
+        sidecars.record_write(connection, *record)
     if removing:
         sidecars.drop_records(connection, [row.id for row in rows])
     return _Step(rows[-1].id if len(rows) == _FILES_A_STEP else None, writes)

@@ -11,6 +11,12 @@ from .folder_tables import FILE_SOURCE, files, folders, sidecars
 from .job_tables import jobs
 
 _UNREAD = files.c.error.is_not(None) & files.c.present
+_WAITING = PENDING & files.c.error.is_(None)
+# A job that crashed its worker has told its file nothing.
+_CRASHED = _WAITING & files.c.job.in_(select(jobs.c.id).where(jobs.c.state == "failed"))
+_CRASH = func.convert_to(
+    func.format("reading it failed. See kintag jobs show %s.", files.c.job), "UTF8"
+)
 _UNWRITTEN = sidecars.c.error.is_not(None) & files.c.present
 
 
@@ -24,8 +30,9 @@ class Counts(NamedTuple):
 def count_files(connection: Connection) -> dict[int, Counts]:
     """By folder."""
     count = func.count()
-    waiting = PENDING & files.c.error.is_(None)
-    read = select(files.c.folder, count, count.filter(waiting), count.filter(_UNREAD))
+    read = select(
+        files.c.folder, count, count.filter(_WAITING, ~_CRASHED), count.filter(_UNREAD | _CRASHED)
+    )
     written = select(files.c.folder, count).join_from(sidecars, files).where(_UNWRITTEN)
     unwritten = dict(connection.execute(written.group_by(files.c.folder)).all())
     rows = connection.execute(read.where(files.c.present).group_by(files.c.folder))
@@ -38,11 +45,12 @@ def count_files(connection: Connection) -> dict[int, Counts]:
 def problems(connection: Connection, limit: int | None) -> Sequence[Row[Any]]:
     """Rows of a path, `read` or `write`, and the error."""
 
-    def listed(kind: str, error: Any) -> Select[Any]:
+    def listed(kind: str, error: Any) -> Select[str, str, Any]:
         return select(FILE_SOURCE.label("source"), literal(kind), error).join_from(files, folders)
 
     both = union_all(
         listed("read", files.c.error).where(_UNREAD),
+        listed("read", _CRASH).where(_CRASHED),
         listed("write", sidecars.c.error).join(sidecars).where(_UNWRITTEN),
     )
     return connection.execute(both.order_by("source").limit(limit)).all()

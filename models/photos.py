@@ -4,10 +4,9 @@ import os
 from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 
-from sqlalchemy import Connection, delete, exists, func, select, text, update
+from sqlalchemy import Connection, delete, exists, func, select, update
 from sqlalchemy.dialects.postgresql import insert
 
-from .base import array
 from .files import file_at
 from .folder_tables import files, fingerprints, photos
 from .job_tables import encodings
@@ -26,11 +25,8 @@ def photo_at(connection: Connection, path: str | Path) -> int | None:
     return next((row.photo for row in rows if row is not None), None)
 
 
-def claim_fingerprints(connection: Connection, hashes: Collection[bytes]) -> dict[bytes, int]:
-    """The photos of those that are known. Until the commit, nobody else can add the others."""
-    keys = sorted({int.from_bytes(each[:8], signed=True) for each in hashes})
-    lock = text("SELECT pg_advisory_xact_lock(key) FROM unnest(CAST(:keys AS bigint[])) AS key")
-    connection.execute(lock, {"keys": array(keys)})
+def find_fingerprints(connection: Connection, hashes: Collection[bytes]) -> dict[bytes, int]:
+    """The photos of those that are known."""
     rows = connection.execute(select(fingerprints).where(fingerprints.c.fingerprint.in_(hashes)))
     return dict(rows.all())
 

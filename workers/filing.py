@@ -12,6 +12,7 @@ from ..errors import InputError
 from ..models import photos
 from ..models.files import FileRow, files_of_jobs, mark_moved_away, update_files
 from ..models.sidecars import doubt_sidecars
+from ..models.tags import take_turn
 from ..vision.encoding import unpack
 from ..vision.metadata import Metadata
 from .encodings import Encoded
@@ -47,6 +48,8 @@ def file_readings(
 ) -> None:
     """Write the outcome of each held job to its file, unless a newer job has taken that over."""
     rows = files_of_jobs(connection, {job: owners[job] for job in held if job in found})
+    # Also keeps two workers from making two photos of one picture.
+    take_turn(connection)
     readings = {job: each for job in rows if isinstance(each := found[job], Reading)}
     for job, row in rows.items():
         if isinstance(failure := found[job], Failure):
@@ -75,8 +78,8 @@ def _identify(
 ) -> dict[int, int]:
     """Each job's photo: the one with that picture, or else a new one."""
     hashes = {key for reading in readings.values() for key in reading.fingerprints}
-    known = photos.claim_fingerprints(connection, hashes)
-    shown = {}
+    known = photos.find_fingerprints(connection, hashes)
+    shown: dict[int, int] = {}
     for job, reading in readings.items():
         photo = next((known[key] for key in reading.fingerprints if key in known), None)
         if photo is None and _looks_the_same(connection, rows[job], reading.encoded):

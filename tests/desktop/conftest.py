@@ -4,6 +4,7 @@ from contextlib import contextmanager
 
 import pytest
 
+from kintag.client.library_sync import current_tags
 from kintag.desktop.folders import forget_folder
 from kintag.desktop.indexing import index_folders, open_folders
 from kintag.desktop.watching import watch_folders
@@ -33,7 +34,7 @@ class Desk:
         return self.client.transact(lambda connection: photo_at(connection, file))
 
     def found(self, words):
-        return sorted(hit.source for hit in self.client.library.search(words))
+        return sorted(hit.source for hit in self.client.library.search(words, by="keywords").hits)
 
     def sql(self, statement, *values):
         with self.client.engine.begin() as connection:
@@ -45,8 +46,6 @@ class Desk:
         return set(self.sql(query, bytes(file.relative_to(self.root))))
 
     def tags(self, file):
-        from kintag.client.library_sync import current_tags
-
         photo = self.photo(file)
         return self.client.transact(lambda connection: current_tags(connection, [photo]))[photo]
 

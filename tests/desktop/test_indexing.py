@@ -245,7 +245,8 @@ def test_a_folder_that_does_not_exist_is_a_wrong_call(desk):
 def test_a_new_encoder_version_reads_files_again_as_the_same_photos(desk):
     file = corrected(desk)
     desk.sql("""
-        INSERT INTO encodings SELECT digest, 'siglip2-0', data FROM encodings ON CONFLICT DO NOTHING;
+        INSERT INTO encodings SELECT digest, 'siglip2-0', data FROM encodings
+        ON CONFLICT DO NOTHING;
         UPDATE files SET version = 'siglip2-0'
     """)
     assert desk.index().tagged == 1
