@@ -29,7 +29,7 @@ from kintag.models.submissions import PHOTO_CHUNK, NewJob, enqueue
 from kintag.settings import Settings
 from kintag.tests.jobs.inputs import FEATURES, add_compass, vectors
 from kintag.tests.stacks import CommandLine, settings_in
-from kintag.vision.encoders import prepare
+from kintag.vision.preparation import prepare
 
 
 @dataclass

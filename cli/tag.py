@@ -17,6 +17,7 @@ from ..client.submitting import MOST_INTERACTIVE, check_request, uses_model, wor
 from ..embedded.supervisor import log_path
 from ..errors import UsageError
 from ..settings import Settings
+from ..vision.preparation import prepare
 from . import output
 from .services import connected
 
@@ -145,8 +146,6 @@ def with_model(client: Client, items: Iterable[Item], request: Request) -> Itera
         if not looked and (item.path is not None or request.words):
             looked = True
             if uses_model(client, request) and workers_are_local(client):
-                from ..vision.encoders import prepare
-
                 prepare(client.settings)
         yield item
 

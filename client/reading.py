@@ -7,7 +7,6 @@ from typing import Any
 from sqlalchemy import Connection
 
 from ..annotation.records import Tag
-from ..corpus.words import fold
 from ..errors import NotFoundError
 from ..models.events import read_events
 from ..models.job_tables import State
@@ -65,9 +64,15 @@ def no_such_job(job: int) -> NotFoundError:
 
 
 def word_filter(connection: Connection) -> Callable[[str], bool]:
-    """Tells whether a word may be shown."""
-    denied = denied_keys(connection)
-    return cache(lambda word: not denied or fold(word) not in denied)
+    """Tells whether a word may be shown. A denied word takes its synonyms and plural with it."""
+    keys = denied_keys(connection)
+    if not keys:
+        return lambda _: True
+    # The vocabulary is slow to load, and most people deny nothing.
+    from ..corpus.starter.matching import identity
+
+    denied = set(map(identity, keys))
+    return cache(lambda word: identity(word) not in denied)
 
 
 def _result(
