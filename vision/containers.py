@@ -13,7 +13,7 @@ def is_jxl(data: bytes) -> bool:
 
 
 def ends_early(data: bytes) -> bool:
-    """Whether a HEIC, AVIF or JPEG XL file lacks part of its picture. Its thumbnail may be whole."""
+    """Whether a HEIC, AVIF or JPEG XL file is cut off, even if its thumbnail is whole."""
     pictures = (b"meta", b"mdat", b"jxlc", b"jxlp")
     return any(kind in pictures and end > len(data) for kind, _, end in _boxes(data))
 

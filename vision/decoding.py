@@ -11,7 +11,7 @@ from PIL import AvifImagePlugin, ExifTags, Image, UnidentifiedImageError
 from ..errors import InputError
 from .containers import ends_early, is_jxl, jxl_size
 from .pixels import to_srgb
-from .raw import is_raw, open_raw
+from .raw import TIFF_SIGNATURES, is_raw, open_raw
 
 MAX_PIXELS = 300_000_000
 MAX_DECODED_PIXELS = 130_000_000
@@ -20,7 +20,7 @@ MAX_DECODED_PIXELS = 130_000_000
 # Pillow reads many more formats, some of them by running other programs.
 _FORMATS = ("JPEG", "PNG", "WEBP", "TIFF", "GIF", "BMP", "AVIF", "HEIF")
 _JPEG = b"\xff\xd8\xff"
-_SIGNATURE = re.compile(rb"\xff\xd8|\x89PNG|GIF8|II\*\0|MM\0\*|.{8}(WEBP|hei[cx]|mif1|avif)", re.S)
+_SIGNATURE = re.compile(rb"\xff\xd8|\x89PNG|GIF8|.{8}(WEBP|hei[cx]|mif1|avif)", re.S)
 _UPRIGHT = {
     2: Image.Transpose.FLIP_LEFT_RIGHT,
     3: Image.Transpose.ROTATE_180,
@@ -112,6 +112,11 @@ def _explain(error: Exception, data: bytes) -> str:
     if not isinstance(error, UnidentifiedImageError):
         cause = " ".join(str(error).split())
         return f"the file is damaged or cut off ({cause}). Copy it again."
+    if data.startswith(TIFF_SIGNATURES):
+        return (
+            "the TIFF file is cut off, or of a rare kind such as colour in floating point. "
+            "Copy it again, or save it with 8 or 16 bits a channel."
+        )
     if _SIGNATURE.match(data):
         return "the file's header is damaged or cut off. Copy it again."
     return (

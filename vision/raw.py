@@ -8,6 +8,7 @@ from PIL import ExifTags, Image
 
 from ..errors import InputError
 
+TIFF_SIGNATURES = (b"II*\0", b"MM\0*")
 _SIGNATURES = (b"IIRO", b"IIRS", b"MMOR", b"IIU\0", b"FUJIFILM", b"\0MRM", b"II\x1a\0\0\0HEAP")
 _COLOUR_FILTER_ARRAY = 32803
 _SMALLEST_PREVIEW = 224
@@ -17,7 +18,7 @@ def is_raw(data: bytes) -> bool:
     """Most makers' formats pass for TIFF, with a tiny thumbnail as the first picture."""
     if data.startswith(_SIGNATURES) or data[8:12] in (b"crx ", b"CR\x02\0", b"IIII"):
         return True
-    if not data.startswith((b"II*\0", b"MM\0*")):
+    if not data.startswith(TIFF_SIGNATURES):
         return False
     tags, names = Image.Exif(), ExifTags.Base
     try:

@@ -16,7 +16,7 @@ import openvino.opset13 as ops  # noqa: E402
 __all__ = ["compile_graph", "ops", "ov"]
 
 # Each core has a process of its own. Left alone, some CPUs would compute in 16 bits.
-ONE_THREAD = {
+_ONE_THREAD = {
     "INFERENCE_NUM_THREADS": "1",
     "NUM_STREAMS": "1",
     "ENABLE_CPU_PINNING": "NO",
@@ -28,6 +28,6 @@ Graph = Callable[[Sequence[NDArray[Any]]], tuple[NDArray[Any], ...]]
 
 def compile_graph(inputs: Sequence[Any], outputs: Sequence[Any]) -> Graph:
     """A function from the inputs' arrays to the outputs', which runs on the calling thread."""
-    model = ov.Core().compile_model(ov.Model(list(outputs), list(inputs)), "CPU", ONE_THREAD)
+    model = ov.Core().compile_model(ov.Model(list(outputs), list(inputs)), "CPU", _ONE_THREAD)
     request = model.create_infer_request()
     return lambda arrays: request.infer(list(arrays), share_inputs=True).to_tuple()

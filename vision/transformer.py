@@ -27,7 +27,7 @@ def split_heads(tokens: ov.Node) -> ov.Node:
 def attend(
     queries: ov.Node, keys: ov.Node, values: ov.Node, bias: ov.Node | None = None
 ) -> ov.Node:
-    """Multi-head attention, for scaled queries. A bias of log n makes a key count as n equal ones."""
+    """Multi-head attention for scaled queries. A bias of log n makes a key count n times."""
     logits = ops.matmul(split_heads(queries), split_heads(keys), False, True)
     attention = ops.softmax(logits if bias is None else ops.add(logits, bias), -1)
     mixed = ops.matmul(attention, split_heads(values), False, False)

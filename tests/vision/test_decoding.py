@@ -1,0 +1,267 @@
+import io
+import os
+import struct
+import sys
+import zlib
+
+import numpy as np
+import pytest
+import tifffile
+from hypothesis import given, seed, settings
+from hypothesis import strategies as st
+from PIL import ExifTags, Image, ImageCms, ImageOps
+
+from kintag.errors import InputError
+from kintag.vision.containers import jxl_size
+from kintag.vision.decoding import decode
+from kintag.vision.formats import MAX_FILE_BYTES, PHOTO_SUFFIXES, read_photo
+
+from .pictures import cat, difference, run_python, saved
+
+pytestmark = pytest.mark.filterwarnings("ignore:::PIL.*")
+
+FORMATS = ["JPEG", "PNG", "WEBP", "TIFF", "GIF", "BMP", "HEIF", "AVIF", "JXL"]
+SIZE = 280
+
+
+def exif_with(orientation):
+    exif = Image.Exif()
+    exif[ExifTags.Base.Orientation] = orientation
+    return exif.tobytes()
+
+
+def as_the_camera_saw(orientation):
+    """The pixels that this orientation turns into the upright cat."""
+    picture = cat().copy()
+    picture.info["exif"] = exif_with({6: 8, 8: 6}.get(orientation, orientation))
+    return Image.fromarray(np.asarray(ImageOps.exif_transpose(picture)))
+
+
+@pytest.mark.parametrize("kind", FORMATS)
+def test_every_format_gives_the_picture(kind):
+    assert difference(decode(saved(cat(), kind), SIZE), cat()) < 5
+
+
+@pytest.mark.parametrize("kind", ["JPEG", "PNG", "WEBP", "TIFF", "HEIF", "AVIF"])
+@pytest.mark.parametrize("orientation", range(9))
+def test_every_orientation_comes_out_upright(kind, orientation):
+    data = saved(as_the_camera_saw(orientation), kind, exif=exif_with(orientation))
+    assert difference(decode(data, SIZE), cat()) < 5
+
+
+@pytest.mark.parametrize(("container", "exif"), [(6, 1), (1, 6), (6, 6)])
+def test_a_heic_is_turned_once_by_its_container_or_exif_or_both(container, exif):
+    data = saved(as_the_camera_saw(6), "HEIF", exif=exif_with(container))
+    assert exif_with(container) in data
+    data = data.replace(exif_with(container), exif_with(exif))
+    assert difference(decode(data, SIZE), cat()) < 5
+
+
+def test_damaged_metadata_does_not_spoil_the_picture():
+    data = saved(cat(), "PNG", exif=b"Exif\0\0nonsense", icc_profile=b"nonsense")
+    assert difference(decode(data, SIZE), cat()) == 0
+
+
+@pytest.mark.parametrize(
+    ("kind", "dtype", "white"),
+    [("PNG", "<u2", 65535), ("TIFF", ">u2", 65535), ("TIFF", "<i4", 65535), ("TIFF", "<f4", 1)],
+)
+def test_deep_grey_is_scaled_and_not_clipped(kind, dtype, white):
+    grey = cat().convert("L")
+    deep = Image.fromarray((np.asarray(grey) / 255 * white).astype(dtype))
+    assert difference(decode(saved(deep, kind), SIZE), grey.convert("RGB")) < 1
+
+
+def test_sixteen_bit_colour_looks_right():
+    file = io.BytesIO()
+    tifffile.imwrite(file, np.asarray(cat(), np.uint16) * 257)
+    assert difference(decode(file.getvalue(), SIZE), cat()) < 1
+
+
+def test_a_sound_tiff_of_a_rare_kind_is_not_called_damaged():
+    file = io.BytesIO()
+    tifffile.imwrite(file, np.asarray(cat()) / 255, photometric="rgb")
+    with pytest.raises(InputError, match="floating point"):
+        decode(file.getvalue(), SIZE)
+
+
+@pytest.mark.parametrize(("mode", "kind"), [("CMYK", "JPEG"), ("CMYK", "TIFF"), ("LAB", "TIFF")])
+def test_other_colour_spaces_look_right(mode, kind):
+    assert difference(decode(saved(cat().convert(mode), kind), SIZE), cat()) < 5
+
+
+def test_a_colour_profile_is_applied():
+    srgb = ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes()
+    swapped = srgb.replace(b"rXYZ", b"?XYZ").replace(b"bXYZ", b"rXYZ").replace(b"?XYZ", b"bXYZ")
+    backwards = Image.merge("RGB", cat().split()[::-1])
+    assert difference(decode(saved(backwards, "PNG", icc_profile=swapped), SIZE), cat()) < 1
+
+
+@pytest.mark.parametrize(("mode", "kind"), [("RGBA", "PNG"), ("LA", "PNG"), ("RGBA", "GIF")])
+def test_what_is_transparent_is_white(mode, kind):
+    logo = Image.new("RGBA", (40, 40), (0, 0, 0, 0))
+    logo.paste((0, 0, 0, 255), (10, 10, 30, 30))
+    picture = decode(saved(logo.convert(mode), kind), SIZE)
+    assert (picture.getpixel((0, 0)), picture.getpixel((20, 20))) == ((255, 255, 255), (0, 0, 0))
+
+
+@pytest.mark.parametrize("kind", ["JPEG", "BMP"])
+def test_a_large_picture_is_reduced_but_not_below_the_size(kind):
+    picture = decode(saved(cat().resize((3601, 2403)), kind), SIZE)
+    assert SIZE <= picture.height < 3 * SIZE
+    assert difference(picture.resize(cat().size), cat()) < 3
+
+
+def test_a_heic_is_read_from_its_thumbnail_only_if_that_is_large_enough():
+    data = saved(cat().resize((384, 256)), "HEIF", thumbnails=[192])
+    assert (decode(data, 128).size, decode(data, 200).size) == ((192, 128), (384, 256))
+    with pytest.raises(InputError, match="ends early"):
+        decode(data[:-50], 128)
+
+
+def test_a_200_megapixel_jpeg_is_an_ordinary_photo():
+    data = saved(cat().convert("L").resize((16320, 12240), Image.Resampling.NEAREST), "JPEG")
+    assert difference(decode(data, SIZE).resize(cat().size), cat().convert("L").convert("RGB")) < 3
+
+
+def png_header(width, height, depth, colour):
+    chunks = [b"IHDR" + struct.pack(">IIBBBBB", width, height, depth, colour, 0, 0, 0), b"IDAT"]
+    return b"\x89PNG\r\n\x1a\n" + b"".join(
+        struct.pack(">I", len(chunk) - 4) + chunk + struct.pack(">I", zlib.crc32(chunk))
+        for chunk in chunks
+    )
+
+
+def test_bombs_are_refused_by_name_under_a_memory_cap(tmp_path):
+    jpeg = saved(cat(), "JPEG", progressive=True)
+    bombs = {
+        "one-bit.png": png_header(20_000, 20_000, 1, 0),
+        "colour.png": png_header(15_000, 15_000, 8, 6),
+        "long.png": png_header(2**31 - 1, 1, 8, 6),
+        "progressive.jpg": jpeg.replace(b"\x08\x00\x80\x00\xc0", b"\x08\xf0\x00\xf0\x00", 1),
+        "canvas.gif": b"GIF89a\xff\xff\xff\xff" + saved(cat(), "GIF")[10:],
+        "square.jxl": b"\xff\x0a" + (0b100 | 49_999 << 3 | 1 << 21).to_bytes(14, "little"),
+    }
+    for name, data in bombs.items():
+        (tmp_path / name).write_bytes(data)
+    code = """
+import resource, sys
+from kintag.vision.encoders import encode
+if sys.platform == "linux":
+    resource.setrlimit(resource.RLIMIT_DATA, (500 << 20, 500 << 20))
+print(*encode("colour64", [open(name, "rb").read() for name in sys.argv[1:]], None), sep="\\n")
+"""
+    lines = run_python(code, *bombs, cwd=tmp_path, env=os.environ | {"OPENBLAS_NUM_THREADS": "1"})
+    assert lines.count("the picture is too large") == len(bombs), lines
+
+
+@pytest.mark.parametrize("size", [(64, 64), (256, 128), (601, 9), (33, 700)])
+@pytest.mark.parametrize("container", [False, True])
+def test_a_jpeg_xl_files_size_is_known_before_decoding(size, container):
+    assert jxl_size(saved(cat().resize(size), "JXL", use_container=container, effort=1)) == size
+
+
+@pytest.mark.parametrize("kind", FORMATS)
+@pytest.mark.parametrize("share", [0.01, 0.5, 0.9])
+def test_a_cut_off_file_is_refused(kind, share):
+    data = saved(cat(), kind)
+    with pytest.raises(InputError, match=r"(ends early|cut off).*Copy it again"):
+        decode(data[: int(len(data) * share)], SIZE)
+
+
+def test_a_jpeg_that_is_half_zeros_is_cut_off_but_one_with_a_tail_is_whole():
+    data = saved(cat(), "JPEG")
+    with pytest.raises(InputError, match="ends early"):
+        decode(data[: len(data) // 2].ljust(len(data), b"\0"), SIZE)
+    for tail in (b"\0" * 500, b"\0\0\0\x18ftypmp42 the film of a motion photo"):
+        assert decode(data + tail, SIZE) == decode(data, SIZE)
+
+
+@pytest.mark.parametrize(
+    ("data", "cause"),
+    [(b"", "empty"), (b"<html>", "not a picture"), (b"%!PS-Adobe-3.0 EPSF-3.0", "not a picture")],
+)
+def test_what_is_no_picture_is_refused(data, cause):
+    with pytest.raises(InputError, match=cause):
+        decode(data, SIZE)
+
+
+@pytest.mark.parametrize("kind", FORMATS)
+def test_a_damaged_file_gives_a_picture_or_an_input_error(kind):
+    whole = saved(cat().resize((48, 32)), kind)
+
+    @seed(1)
+    @settings(max_examples=25, deadline=None, database=None)
+    @given(st.dictionaries(st.integers(0, len(whole) - 1), st.integers(0, 255), max_size=4))
+    def damage(changes):
+        data = bytes(changes.get(position, byte) for position, byte in enumerate(whole))
+        try:
+            assert decode(data, SIZE).mode == "RGB"
+        except InputError as error:
+            assert "\n" not in str(error)
+
+    damage()
+
+
+def dng_without_preview(orientation):
+    sensor = np.asarray(as_the_camera_saw(orientation).convert("L"), np.uint16) * 257
+    tags = [(274, "H", 1, orientation), (33421, "H", 2, (2, 2)), (33422, "B", 4, (0, 1, 1, 2))]
+    file = io.BytesIO()
+    tifffile.imwrite(
+        file, sensor, photometric="cfa", extratags=[*tags, (50706, "B", 4, (1, 4, 0, 0))]
+    )
+    return file.getvalue()
+
+
+def test_a_raw_file_is_read_from_its_preview(shared):
+    data = read_photo(shared / "data/camera/photoprism/canon_eos_6d.dng")
+    thumbnail = Image.open(io.BytesIO(data)).convert("RGB")
+    picture = decode(data, SIZE)
+    assert picture.height >= SIZE > thumbnail.height
+    assert difference(picture.resize(thumbnail.size), thumbnail) < 5
+
+
+def test_a_raw_file_without_a_preview_is_developed_upright():
+    picture = decode(dng_without_preview(6), SIZE).convert("L")
+    expected = cat().convert("L").reduce(2)
+    assert np.corrcoef(np.ravel(picture), np.ravel(expected))[0, 1] > 0.9
+
+
+def test_a_missing_extra_is_named(monkeypatch):
+    files = {"raw": dng_without_preview(1), "jxl": saved(cat(), "JXL")}
+    monkeypatch.setitem(sys.modules, "rawpy", None)
+    monkeypatch.setitem(sys.modules, "pillow_jxl.JpegXLImagePlugin", None)
+    for extra, data in files.items():
+        with pytest.raises(InputError, match=rf"kintag\[{extra}\]"):
+            decode(data, SIZE)
+
+
+def test_every_sample_from_a_real_camera_is_read(shared):
+    files = [
+        at for at in (shared / "data/camera").rglob("*") if at.suffix.lower() in PHOTO_SUFFIXES
+    ]
+    pictures = {file.name: decode(read_photo(file), 64) for file in files}
+    assert {picture.mode for picture in pictures.values()} == {"RGB"}
+    for portrait in ("iphone_7.heic", "arrow.heic", "Apple iPhone 4S.jpg"):
+        assert pictures[portrait].height > pictures[portrait].width
+    for orientation in range(9):
+        assert difference(pictures[f"Landscape_{orientation}.jpg"], pictures["Landscape_1.jpg"]) < 3
+
+
+def test_only_regular_files_within_the_limit_are_read(tmp_path):
+    os.mkfifo(tmp_path / "pipe.jpg")
+    (tmp_path / "folder.jpg").mkdir()
+    (tmp_path / "link.jpg").symlink_to("gone.jpg")
+    with (tmp_path / "huge.jpg").open("wb") as file:
+        file.truncate(MAX_FILE_BYTES + 1)
+    causes = {
+        "pipe.jpg": "a pipe",
+        "folder.jpg": "directory",
+        "link.jpg": "link to a missing file",
+        "gone.jpg": "no such file",
+        "huge.jpg": "too large",
+        "nul\0.jpg": "can't be read",
+    }
+    for name, cause in causes.items():
+        with pytest.raises(InputError, match=cause):
+            read_photo(tmp_path / name)

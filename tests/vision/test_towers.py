@@ -1,0 +1,195 @@
+import json
+import os
+from dataclasses import replace
+
+import numpy as np
+import pytest
+import skimage.data
+from hypothesis import given, seed
+from hypothesis import settings as trials
+from hypothesis import strategies as st
+from PIL import Image
+from scipy.cluster.hierarchy import cut_tree, ward
+from scipy.special import ndtr
+
+from kintag.errors import InputError
+from kintag.settings import Settings
+from kintag.vision.decoding import decode
+from kintag.vision.download import SIZES, model_file, model_folder, rounded_file
+from kintag.vision.encoders import encode, prepare, release
+from kintag.vision.encoding import unpack
+from kintag.vision.int8 import int8_linear, quick_gelu
+from kintag.vision.merging import group
+from kintag.vision.quantisation import round_layer
+from kintag.vision.reference import FloatTower
+from kintag.vision.runtime import compile_graph, ops
+from kintag.vision.text import TextTower
+from kintag.vision.weights import Affine
+
+from . import transformers_vectors
+from .pictures import cat, run_python, saved
+
+
+@pytest.fixture(scope="module")
+def machine():
+    settings = Settings.load()
+    prepare(settings)
+    yield settings
+    release()
+
+
+@pytest.fixture(scope="module")
+def reference(machine):
+    return FloatTower(machine)
+
+
+@pytest.fixture(scope="module")
+def text_tower(machine):
+    return TextTower(machine)
+
+
+def vectors_of(photos, settings):
+    encodings = map(unpack, encode("siglip2", photos, settings))
+    return np.array([np.vstack([each.vector, each.regions]) for each in encodings])
+
+
+def test_the_float_towers_match_transformers(reference, text_tower):
+    theirs = np.load(transformers_vectors.FILE)
+    photos = np.array([reference.encode(photo)[0] for photo in transformers_vectors.photos()])
+    assert np.allclose(photos, theirs["photos"], atol=1e-3)
+    assert np.allclose(text_tower.encode(transformers_vectors.TEXTS), theirs["texts"], atol=1e-3)
+
+
+def test_any_text_gets_a_unit_vector(text_tower):
+    vectors = text_tower.encode(["a\0b\udc80", "x" * 10**7, "<eos>", ""])
+    assert np.allclose(np.linalg.norm(vectors, axis=1), 1)
+    assert vectors[2] @ vectors[3] < 0.999
+    assert text_tower.encode([]).shape == (0, 768)
+
+
+def test_the_fast_path_stays_within_a_hundredth_of_float_on_real_photos(shared, machine, reference):
+    coco = shared / "data/coco"
+    rows = (coco / "test.jsonl").read_text().splitlines()[500:516]
+    files = [coco / json.loads(row)["file"] for row in rows]
+    photos = [file.read_bytes() for file in (*files, *shared.glob("data/camera/full-size/*"))]
+    exact = [reference.encode(decode(photo, 100_000)) for photo in photos]
+    cosines = (vectors_of(photos, machine) * exact).sum(axis=2)
+    assert cosines[:, 0].mean() > 0.99
+    assert cosines[:, 0].min() > 0.95
+    assert cosines[:, 1:].mean() > 0.96
+
+
+def test_a_region_shows_a_small_thing_where_it_is(machine, text_tower):
+    scene = Image.fromarray(skimage.data.rocket()).resize((448, 448))
+    scene.paste(cat().resize((112, 112), box=(30, 0, 158, 128)), (0, 336))
+    (vectors,) = vectors_of([saved(scene, "PNG")], machine)
+    scores = vectors @ text_tower.encode(["a photo of a cat."])[0]
+    assert scores.argmax() == 1 + 20
+
+
+def test_a_photos_encoding_does_not_depend_on_its_batch(machine):
+    photo, other = saved(cat(), "JPEG"), saved(cat().rotate(90), "PNG")
+    _, refused, among_others = encode("siglip2", [other, photo[:900], photo], machine)
+    release()
+    assert isinstance(refused, InputError)
+    assert encode("siglip2", [photo], machine) == [among_others]
+
+
+def test_pictures_unlike_any_in_calibration_are_encoded_too(machine, reference):
+    noise = np.random.default_rng(0).integers(0, 256, (224, 224, 3), np.uint8)
+    odd = [Image.new("RGB", (1, 1)), Image.new("RGB", (20_000, 2), "white"), Image.fromarray(noise)]
+    vectors = vectors_of([saved(picture, "PNG") for picture in odd], machine)
+    for picture, fast in zip(odd, vectors, strict=True):
+        assert reference.encode(picture)[0] @ fast[0] > 0.95
+
+
+def test_no_input_saturates_an_int8_layer():
+    """The largest codes meet weights that are all large, which overflows 16 bits if unguarded."""
+    weight = np.random.default_rng(0).uniform(0.9, 1, (32, 64)).astype(np.float32)
+    zeros, ones = np.zeros(64, np.float32), np.ones(64, np.float32)
+    layer = round_layer(Affine(weight, zeros[:32]), zeros, ones, zeros)
+    tokens = ops.parameter([1, 8, 64], np.float32)
+    (result,) = compile_graph([tokens], [int8_linear(tokens, layer)])(
+        [np.full((1, 8, 64), 255, "f")]
+    )
+    assert np.allclose(result, 255 * weight.sum(axis=1), rtol=0.01)
+    assert np.abs(layer["weight"].astype(int).reshape(-1, 2).sum(axis=1)).max() * 255 < 2**15
+
+
+def test_the_quick_gelu_is_close_to_the_exact_one():
+    values = np.linspace(-30, 30, 6000, dtype=np.float32)
+    node = ops.parameter([len(values)], np.float32)
+    (result,) = compile_graph([node], [quick_gelu(node)])([values])
+    assert np.abs(result - values * ndtr(values)).max() < 0.002
+
+
+@seed(1)
+@trials(max_examples=25, deadline=None, database=None)
+@given(st.integers(0, 1000), st.integers(1, 20))
+def test_grouping_weighted_points_is_wards_method_on_repeated_points(state, count):
+    random = np.random.default_rng(state)
+    points, weights = random.normal(size=(20, 5)), random.integers(1, 4, 20)
+    ours = group(points @ points.T, weights.astype(float), count).repeat(weights)
+    theirs = cut_tree(ward(points.repeat(weights, axis=0)), count).ravel()
+    assert ((ours[:, None] == ours) == (theirs[:, None] == theirs)).all()
+
+
+def test_cut_off_int8_weights_are_made_again(machine, tmp_path):
+    own, photo = replace(machine, cache=tmp_path), saved(cat(), "JPEG")
+    model_folder(own).mkdir()
+    for name in SIZES:
+        (model_folder(own) / name).symlink_to(model_file(machine, name))
+    with rounded_file(machine).open("rb") as whole:
+        rounded_file(own).write_bytes(whole.read(10**6))
+    repaired, usual = (vectors_of([photo], each)[0, 0] for each in (own, machine))
+    assert repaired @ usual > 0.99
+    rounded_file(own).unlink()
+
+
+WATCHED = """
+import json, os, sys
+
+def watch(event, arguments):
+    if event.startswith(("socket.connect", "socket.getaddr", "socket.send", "os.fork", "subproc")):
+        attempts.append(event)
+        raise PermissionError(event)
+
+attempts = []
+sys.addaudithook(watch)
+import psutil
+from kintag.settings import Settings
+from kintag.vision.encoders import encode, release
+
+def megabytes():
+    return psutil.Process().memory_info().rss / 1e6
+
+photo, sizes = open(sys.argv[1], "rb").read(), []
+for count in (2, 6):
+    encode("siglip2", [photo] * count, Settings.load())
+    sizes.append(megabytes())
+release()
+sizes.append(megabytes())
+modules = [name for name, module in sys.modules.items() if module and "telemetry" in name]
+sockets = psutil.Process().net_connections()
+print(json.dumps({"reaching out": attempts + modules + sockets, "megabytes": sizes}))
+"""
+
+
+@pytest.fixture(scope="module")
+def watched(machine, tmp_path_factory):
+    """What a process does as it encodes photos, with no `CI` set and an empty home folder."""
+    home, photo = tmp_path_factory.mktemp("empty"), tmp_path_factory.mktemp("photo") / "cat.jpg"
+    photo.write_bytes(saved(cat().resize((4000, 3000)), "JPEG"))
+    environment = {"PATH": os.defpath, "HOME": str(home), "KINTAG_CACHE": str(machine.cache)}
+    return json.loads(run_python(WATCHED, photo, env=environment)) | {"files": list(home.iterdir())}
+
+
+def test_encoding_makes_no_connection_and_leaves_no_identifier(watched):
+    assert watched["reaching out"] == []
+    assert watched["files"] == []
+
+
+def test_the_towers_memory_is_bounded_and_flat_and_given_back(watched):
+    first, later, released = watched["megabytes"]
+    assert later < min(550, first + 20)
+    assert released < later - 150
