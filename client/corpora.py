@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import re
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from functools import partial
@@ -14,18 +15,19 @@ from typing import TYPE_CHECKING, Any
 from numpy.typing import ArrayLike
 
 from ..corpus import files
-from ..corpus.kinds import Kind, recognise
+from ..corpus.kinds import DIMENSIONS, Kind, recognise
 from ..corpus.manifest import BadRow, Row, read_manifest
 from ..corpus.paths import MANIFEST_SUFFIXES, absolute
 from ..corpus.rows import array_rows, count_rows, read_rows
+from ..corpus.starter.vocabulary import scenes, vocabulary
 from ..corpus.text import field_weights
-from ..errors import InputError, KintagError, NotFoundError, UsageError
+from ..errors import InputError, KintagError, NotFoundError, ServiceError, UsageError
 from ..models import corpora as stored
 from ..models.corpora import CorpusRow
 from ..models.corpora_tables import LIBRARY, PHOTOS, STARTER
 from ..models.corpora_versions import find_version
 from ..models.jobs import read_jobs
-from .importing import Importer, ImportReport, Progress, good_rows
+from .importing import Importer, ImportReport, Progress, good_rows, joined_rows
 
 if TYPE_CHECKING:
     from .api import Client
@@ -33,6 +35,7 @@ if TYPE_CHECKING:
 _NAME = re.compile(r"\w[\w .-]{0,63}")
 _FIRST_ROWS = 200
 _PAGE = 1000
+_MOST_STEPS = 8
 
 
 def _silent(stage: str, done: int, total: int | None) -> None:
@@ -98,18 +101,19 @@ class Corpora:
         return self._add(name, rows, total, encoder, None, progress)
 
     def summaries(self) -> list[CorpusSummary]:
-        """All corpora but the starter, by name."""
+        """The starter, and then the other corpora by name."""
         rows = self._client.transact(stored.find_corpora)
-        return [_summary(row) for row in rows if row.name != PHOTOS]
+        return [_starter(), *(_summary(row) for row in rows if row.name != PHOTOS)]
 
     def summary(self, name: str) -> CorpusSummary:
-        if name == STARTER:
-            raise UsageError("The starter is part of kintag itself, and is not in the database.")
-        return _summary(self._row(name))
+        return _starter() if name == STARTER else _summary(self._row(name))
 
     def details(self, name: str) -> dict[str, Any]:
         """The summary, and the index, words and fitted settings of the current version."""
-        record, folder = self.summary(name).record(), self._row(name).folder
+        record = self.summary(name).record()
+        if name == STARTER:
+            return record | {"words": len(vocabulary().words)}
+        folder = self._row(name).folder
         version = folder and self._client.transact(partial(find_version, folder=folder))
         return record | (dict((version.contents or {})["about"]) if version else {})
 
@@ -128,7 +132,14 @@ class Corpora:
 
     def wait_until_ready(self, name: str, progress: Progress = _silent) -> None:
         """Have the next version built, if one is due, and wait for it."""
-        while self._row(name).needs_build:
+        steps: Counter[str | None] = Counter()
+        while (corpus := self._row(name)).needs_build:
+            steps[corpus.folder] += 1
+            if steps[corpus.folder] > _MOST_STEPS:
+                raise ServiceError(
+                    f"The corpus {name} keeps losing its files while it is built. Give all workers"
+                    " the same KINTAG_STORE_URL, and add it again."
+                )
             job = self._client.transact(partial(stored.request_build, name=name))
             self._finish(name, [job], "Building the index", progress)
             answer = self._client.transact(partial(read_jobs, ids=[job]))[job].result or {}
@@ -182,15 +193,16 @@ class Corpora:
                 raise KintagError(f"The corpus {name} couldn't be built: {result.error}")
 
     def _remove_source(self, name: str, source: str) -> int:
+        if not source:
+            raise UsageError("A source is empty. Name a photo, a folder or a manifest.")
         transact, path = self._client.transact, absolute(source)
         remove = partial(stored.remove_entries, name=name)
         count = transact(partial(remove, sources=[source, str(path)]))
         for prefix in (f"{path}#", os.path.join(path, "")):  # noqa: PTH118
             count += transact(partial(stored.remove_entries_under, name=name, prefix=prefix))
         if path.suffix.lower() in MANIFEST_SUFFIXES and path.is_file():
-            photos = (
-                row.source for row in read_manifest(path) if isinstance(row, Row) and row.path
-            )
+            rows = joined_rows(good_rows(read_manifest(path), ImportReport()))
+            photos = (row.source for row in rows if row.path)
             while page := list(islice(photos, _PAGE)):
                 count += transact(partial(remove, sources=page))
         if not count:
@@ -217,6 +229,11 @@ def _nothing_usable(name: str, report: ImportReport) -> InputError:
         + f"Nothing was added to {name}: no usable row or photo has keywords or text. Give a"
         " manifest the columns file and keywords or captions, or a folder .txt captions."
     )
+
+
+def _starter() -> CorpusSummary:
+    kind = Kind("siglip2", DIMENSIONS["siglip2"])
+    return CorpusSummary(STARTER, *kind, len(scenes()), "ready", "part of kintag", 0)
 
 
 def _summary(row: CorpusRow) -> CorpusSummary:

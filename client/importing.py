@@ -25,6 +25,7 @@ Progress = Callable[[str, int, int | None], object]
 """Is told the stage, how much of it is done, and its total if that is known."""
 
 _MOST_ERRORS = 1000
+_MOST_REMEMBERED = 500_000
 _PAGE_VALUES = 1 << 20
 _PHOTO_PAGE = 128
 # Few jobs are queued ahead, so that an interrupted import leaves little behind.
@@ -62,7 +63,7 @@ class Importer:
 
     def run(self, rows: Iterable[Row], has_photos: bool) -> None:
         size = _PHOTO_PAGE if has_photos else _PAGE_VALUES // max(self.kind.dimensions, 256)
-        usable = _joined(self._checked(rows))
+        usable = joined_rows(self._checked(rows))
         while page := list(islice(usable, size)):
             photos = [row for row in page if self.kind.dimensions and row.features is None]
             self._store(
@@ -131,13 +132,13 @@ def good_rows(rows: Iterable[Row | BadRow], report: ImportReport) -> Iterator[Ro
     for row in rows:
         if isinstance(row, BadRow):
             report.refuse(row.error)
-        elif row.place == row.source and not (row.keywords or row.text):
+        elif not (row.is_listed or row.keywords or row.text):
             report.skipped += 1
         else:
             yield row
 
 
-def _joined(rows: Iterable[Row]) -> Iterator[Row]:
+def joined_rows(rows: Iterable[Row]) -> Iterator[Row]:
     """Rows that follow each other with one file are one entry, as in a table of captions.
 
     A file that comes again later is an entry of its own, so that none of its words are lost.
@@ -158,10 +159,11 @@ def _joined(rows: Iterable[Row]) -> Iterator[Row]:
         if row.path is not None:
             if hash(row.source) in seen:
                 held = replace(row, source=f"{row.source}#{row.place.rpartition(' ')[2]}")
-            seen.add(hash(row.source))
+            if len(seen) < _MOST_REMEMBERED:
+                seen.add(hash(row.source))
     if held is not None:
         yield held
 
 
 def _place(row: Row) -> str:
-    return row.source if row.place == row.source else f"{row.place}: {row.path}"
+    return f"{row.place}: {row.path}" if row.is_listed else row.place

@@ -133,7 +133,8 @@ def _base(engine: Engine, store: Store, corpus: CorpusRow) -> Segment | None:
 def _rebuilding(corpus: CorpusRow, cause: str) -> ServiceError:
     return ServiceError(
         f"The corpus {corpus.name} can't be opened: {cause}. It is being built again from the"
-        " database. When kintag corpus list shows it as ready, run kintag jobs retry."
+        " database. When kintag corpus list shows it as ready, run kintag jobs retry. If that"
+        " comes back, give all workers the same KINTAG_STORE_URL."
     )
 
 

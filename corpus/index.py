@@ -140,12 +140,13 @@ class ClusterIndex:
         found = no_neighbours(len(queries), count)
         scaled = self.quantiser.scaled(queries)
         # A query far from all entries, such as a text's vector among photos, fits no bytes.
-        fits = ((scaled >= 0) & (scaled <= 255)).all(axis=1)
+        fits = np.flatnonzero(((scaled >= 0) & (scaled <= 255)).all(axis=1))
         scaled[fits] = np.rint(scaled[fits])
+        whole = set(fits.tolist())
         for query, lists in enumerate(self._probes(queries, max(self.candidates, count))):
             starts = self.starts[lists]
             sizes = self.starts[lists + 1] - starts
-            distances = self._scan(scaled[query], bool(fits[query]), starts, sizes)
+            distances = self._scan(scaled[query], query in whole, starts, sizes)
             places = smallest(distances, count)
             ends = sizes.cumsum()
             shifts = (starts + sizes - ends)[ends.searchsorted(places, "right")]
@@ -182,7 +183,7 @@ def _scanner(dimensions: int, whole_numbers: bool, thread: int) -> Any:
 
     It holds one query, and Python can't free it, so each thread keeps its own.
     """
-    kinds = faiss.ScalarQuantizer
+    kinds: Any = faiss.ScalarQuantizer
     quantiser = kinds(dimensions, kinds.QT_8bit_direct if whole_numbers else kinds.QT_8bit)
     # FAISS decodes to the middle of a step. With this range, each byte stands for itself.
     bounds = np.repeat(np.array([-0.5, 255], np.float32), dimensions)

@@ -11,7 +11,7 @@ from ..vision.encoding import VERSIONS
 from . import cells
 from .manifest import Row
 
-_DIMENSIONS = {"siglip2": 768, "colour64": 64}
+DIMENSIONS = {"siglip2": 768, "colour64": 64}
 # Beyond these, an encoder's vectors don't fit float16, nor others' squared distances float32.
 _LARGEST_ENCODED = 6e4
 _LARGEST_FEATURE = 1e15
@@ -34,9 +34,9 @@ class Kind(NamedTuple):
 
 def recognise(rows: Sequence[Row], encoder: str | None, existing: Kind | None) -> Kind:
     """The kind that most of the first rows have, so that one odd row decides nothing."""
-    if encoder is not None and encoder not in _DIMENSIONS:
-        raise UsageError(f"There is no encoder {encoder!r}. Use {' or '.join(_DIMENSIONS)}.")
-    if encoder is None and existing is not None and existing.encoder in _DIMENSIONS:
+    if encoder is not None and encoder not in DIMENSIONS:
+        raise UsageError(f"There is no encoder {encoder!r}. Use {' or '.join(DIMENSIONS)}.")
+    if encoder is None and existing is not None and existing.encoder in DIMENSIONS:
         encoder = existing.encoder
     kind = Counter(_kind_of(row, encoder) for row in rows).most_common(1)[0][0]
     if existing is not None and kind != existing:
@@ -52,7 +52,7 @@ def check(row: Row, kind: Kind) -> None:
     """Raise `InputError` unless the row can be an entry of such a corpus."""
     if len(to_bytes(row.source)) > MAX_SOURCE_BYTES:
         raise InputError(f"its path is over {MAX_SOURCE_BYTES:,} bytes. Use a shorter one.")
-    own = _kind_of(row, kind.encoder if kind.encoder in _DIMENSIONS else None)
+    own = _kind_of(row, kind.encoder if kind.encoder in DIMENSIONS else None)
     if kind.encoder == "text" or (kind.encoder == "blobs" and row.blobs is not None):
         return
     if own != kind:
@@ -70,10 +70,10 @@ def check(row: Row, kind: Kind) -> None:
 
 def _kind_of(row: Row, encoder: str | None) -> Kind:
     if row.features is not None:
-        fits = encoder is not None and len(row.features) == _DIMENSIONS[encoder]
+        fits = encoder is not None and len(row.features) == DIMENSIONS[encoder]
         return Kind(encoder if encoder and fits else "features", len(row.features))
     if row.blobs is not None and (encoder is None or row.path is None):
         return Kind("blobs")
     if row.path is not None:
-        return Kind(encoder or "siglip2", _DIMENSIONS[encoder or "siglip2"])
+        return Kind(encoder or "siglip2", DIMENSIONS[encoder or "siglip2"])
     return Kind("text")

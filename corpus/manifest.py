@@ -32,6 +32,11 @@ class Row:
     seed: str | None = None
     candidates: Mapping[str, float] | None = None
 
+    @property
+    def is_listed(self) -> bool:
+        """Whether it is a row of some list, and not a photo that was found by itself."""
+        return self.place != self.source
+
 
 @dataclass(frozen=True, slots=True)
 class BadRow:

@@ -122,7 +122,9 @@ def _header(lines: Iterator[str]) -> tuple[int, str, list[str]]:
         }
         known = {key: sum(_column(name) is not None for name in splits[key]) for key in splits}
         best = max(known, key=lambda delimiter: known[delimiter])
-        if known[best]:
+        filled = [name for name in splits[best] if name]
+        # "Captions 2024", alone on its line, is a title.
+        if known[best] and (len(filled) > 1 or filled[0].lower() in _COLUMNS):
             return number, best, splits[best]
     raise InputError(
         f"no header in its first {_TITLE_LINES} lines. Add a line that names the columns,"

@@ -47,6 +47,7 @@ class Segment:
     def __init__(self, name: str, encoder: str, version: str, arrays: Arrays) -> None:
         self.name, self.encoder, self.version = name, encoder, version
         self.ids = arrays["ids"]
+        self.words: list[str] = json.loads(arrays["words"].tobytes())
         self.phrases: Bools = arrays["phrases"]
         self.fitted = {
             key.removeprefix(FITTED): arrays[key] for key in arrays if key.startswith(FITTED)
@@ -64,10 +65,6 @@ class Segment:
 
     def __len__(self) -> int:
         return len(self.ids)
-
-    @cached_property
-    def words(self) -> Sequence[str]:
-        return json.loads(self._arrays["words"].tobytes())
 
     @property
     def frequencies(self) -> Ints:

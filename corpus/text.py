@@ -2,7 +2,7 @@
 
 import html
 import re
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cache, lru_cache
 from pathlib import Path
@@ -56,7 +56,7 @@ def terms(text: str) -> list[str]:
 
 def weighted_terms(fields: Fields, weights: Weights = FIELD_WEIGHTS) -> dict[str, float]:
     """Each term's occurrences, weighted by their field (the refinement paper's eq. 1)."""
-    scores: dict[str, float] = Counter()
+    scores: dict[str, float] = defaultdict(float)
     for weight, run in _weighted_runs(fields, weights):
         for token in run:
             scores[token.lemma] += weight
@@ -65,7 +65,7 @@ def weighted_terms(fields: Fields, weights: Weights = FIELD_WEIGHTS) -> dict[str
 
 def weighted_phrases(fields: Fields, weights: Weights = FIELD_WEIGHTS) -> dict[str, float]:
     """The same for two or three terms in a row. A corpus keeps those that prove frequent."""
-    scores: dict[str, float] = Counter()
+    scores: dict[str, float] = defaultdict(float)
     for weight, run in _weighted_runs(fields, weights):
         for end in range(1, len(run)):
             # Only the last word is a lemma: "running shoe", and not "run shoe".

@@ -35,12 +35,14 @@ corpora = Table(
     Column("revision", BigInteger, nullable=False, server_default="0"),
 )
 
-# There is no foreign key, because its check would double the cost of an import.
+# There is no foreign key, because its check would double the cost of an import. No index
+# starts with the corpus: one that is newer than the statistics looks empty, and Postgres would
+# read all of it for every page of its import.
 corpus_entries = Table(
     "corpus_entries",
     metadata,
-    Column("corpus", Integer, primary_key=True),
     Column("source", AnyText, primary_key=True),
+    Column("corpus", Integer, primary_key=True),
     # The revision that first added the entry, and the one that last changed it.
     Column("id", BigInteger, nullable=False),
     Column("revision", BigInteger, nullable=False),
@@ -48,7 +50,7 @@ corpus_entries = Table(
     Column("vector", LargeBinary),
     Column("words", LargeBinary),
     Column("phrases", LargeBinary),
-    Index("corpus_entries_revision", "corpus", "revision", unique=True),
+    Index("corpus_entries_revision", "revision", "corpus", unique=True),
     Index("corpus_entries_removed", "corpus", postgresql_where=text("words IS NULL")),
 )
 

@@ -20,16 +20,16 @@ VALUES ('library', 'siglip2', 'siglip2-1', 768), ('.photos', 'siglip2', 'siglip2
 
 -- Vectors don't compress, and are read faster from their own row than from a side table.
 CREATE TABLE corpus_entries (
-    corpus integer,
     source bytea,
+    corpus integer,
     id bigint NOT NULL,
     revision bigint NOT NULL,
     vector bytea,
     words bytea,
     phrases bytea,
-    PRIMARY KEY (corpus, source)
+    PRIMARY KEY (source, corpus)
 ) WITH (toast_tuple_target = 8160);
-CREATE UNIQUE INDEX corpus_entries_revision ON corpus_entries (corpus, revision);
+CREATE UNIQUE INDEX corpus_entries_revision ON corpus_entries (revision, corpus);
 CREATE INDEX corpus_entries_removed ON corpus_entries (corpus) WHERE words IS NULL;
 
 CREATE TABLE corpus_versions (

@@ -11,7 +11,7 @@ SAVED_FORMS = {
     "windows.jsonl": '\ufeff\r\n{"File":"p\\\\a.jpg","tags":"Tom & Jerry; 猫","title":"A, b"}',
     "clean.csv": 'file,keywords,title\np/a.jpg,"Tom & Jerry, 猫","A, b"\n',
     "excel.csv": '\ufeffsep=;\r\nFile Name;Tags;Title\r\n;;\r\np/a.jpg;"Tom & Jerry;猫";A, b;\r\n',
-    "titled.csv": 'My photos,,\n\nfile, keywords, title\n p/a.jpg , Tom & Jerry|猫, "A, b"\n',
+    "titled.csv": 'Captions 2024,,\n\nfile, keywords, title\n p/a.jpg , Tom & Jerry|猫, "A, b"\n',
     "pandas.csv": ",file,keywords,title\n0,p/a.jpg,\"['Tom & Jerry', '猫']\",\"A, b\"\n",
     "columns.tsv": "file\tkeyword 1\tkeyword 2\ttitle\rp/a.jpg\tTom & Jerry\t猫\tA, b\r",
 }
