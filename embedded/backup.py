@@ -114,7 +114,7 @@ def _add_store(archive: ZipFile, store: Store) -> None:
 
 def _run(program: str, options: list[str], settings: Settings, connection: Connection) -> None:
     """Run a client of the server's own version. Its arguments are public, so hold no password."""
-    major = (connection.dialect.server_version_info or [postgres.MAJOR])[0]
+    major = int((connection.dialect.server_version_info or [postgres.MAJOR])[0])
     parts = parse_dsn(postgres.address(settings))
     password = {"PGPASSWORD": parts.pop("password")} if "password" in parts else {}
     done = subprocess.run(

@@ -4,6 +4,7 @@ import os
 import pwd
 import signal
 import subprocess
+import threading
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -73,8 +74,9 @@ class Process:
     def stop(self) -> None:
         """Ask it to end, and kill it if it doesn't."""
         self._child.send_signal(self._stop_signal)
-        try:
-            self._child.wait(_STOP_SECONDS)
-        except subprocess.TimeoutExpired:
-            self._child.kill()
+        # A wait with a timeout would poll, and so add to the end of every command.
+        deadline = threading.Timer(_STOP_SECONDS, self._child.kill)
+        deadline.daemon = True
+        deadline.start()
         self.wait()
+        deadline.cancel()
