@@ -20,7 +20,7 @@ import psutil
 from celery import Celery
 from plain_celery import Base, Plain, Result, make_app
 from sqlalchemy import func, select
-from synthetic import Synthetic, real_vectors, running
+from synthetic import OPTIONS, Synthetic, real_vectors, running
 from threadpoolctl import threadpool_limits
 
 from kintag.annotation.arrays import Floats
@@ -105,12 +105,8 @@ def agreement(client: Client, name: str, plain: Plain, vectors: Floats) -> float
     return float(np.mean([word in tags for result, tags in pairs for word, _ in result.tags]))
 
 
-@click.command()
-@click.option("--data", required=True, type=click.Path(exists=True, path_type=Path))
-@click.option("--home", type=click.Path(path_type=Path))
-@click.option("--rows", default=2_400_000)
+@click.command(params=OPTIONS)
 @click.option("--jobs", default=20_000, help="In each round. The plain version gets a tenth.")
-@click.option("--photos", default=1500, help="How many real photos are perturbed.")
 def main(data: Path, home: Path | None, rows: int, jobs: int, photos: int) -> None:
     with running(home) as client, threadpool_limits(1):
         synthetic = Synthetic(real_vectors(client.settings, data, "colour64", photos))

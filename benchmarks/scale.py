@@ -16,7 +16,7 @@ import click
 import faiss
 import numpy as np
 import psutil
-from synthetic import Synthetic, real_vectors, running
+from synthetic import OPTIONS, Synthetic, real_vectors, running
 from threadpoolctl import threadpool_limits
 
 from kintag.annotation.confidence import consistency_map
@@ -153,12 +153,8 @@ def timed_import(client: Client, synthetic: Synthetic, rows: int) -> None:
     path.unlink()
 
 
-@click.command()
-@click.option("--data", required=True, type=click.Path(exists=True, path_type=Path))
-@click.option("--home", type=click.Path(path_type=Path))
-@click.option("--rows", default=2_400_000)
+@click.command(params=OPTIONS)
 @click.option("--import-rows", default=400_000, help="A tenth of these is imported first.")
-@click.option("--photos", default=1500, help="How many real photos are perturbed.")
 @click.option("--part", "parts", multiple=True, type=click.Choice(["64", "768", "import"]))
 def main(
     data: Path, home: Path | None, rows: int, import_rows: int, photos: int, parts: tuple[str, ...]

@@ -13,6 +13,7 @@ from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+import click
 import numpy as np
 from scipy.sparse import csr_array
 
@@ -36,6 +37,13 @@ from kintag.tests.servers import wait_until
 from kintag.tests.stacks import settings_in
 from kintag.vision.encoders import encode, prepare
 from kintag.vision.encoding import unpack
+
+OPTIONS: list[click.Parameter] = [
+    click.Option(["--data"], required=True, type=click.Path(exists=True, path_type=Path)),
+    click.Option(["--home"], type=click.Path(path_type=Path)),
+    click.Option(["--rows"], default=2_400_000),
+    click.Option(["--photos"], default=1500, help="How many real photos are perturbed."),
+]
 
 _WORDS = [f"word{rank}" for rank in range(100_000)]
 _ZIPF = np.cumsum(1 / np.arange(1, len(_WORDS) + 1))

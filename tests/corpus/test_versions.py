@@ -1,3 +1,4 @@
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -8,10 +9,12 @@ from sqlalchemy import text
 from kintag.annotation.confidence import consistency_map
 from kintag.client import Request
 from kintag.corpus import catalogue
+from kintag.corpus.building import store_entries
 from kintag.corpus.index import EXACT_ROWS
 from kintag.errors import KintagError, NotFoundError, ServiceError
 from kintag.models.corpora import Entry, create_corpus, get_corpus, put_entries, remove_entries
 from kintag.models.corpora_tables import LIBRARY, PHOTOS
+from kintag.models.corpora_versions import start_draft
 
 from .slow import assert_holds, random_entries
 
@@ -171,3 +174,14 @@ def test_a_version_from_a_newer_kintag_is_refused_and_left_alone(stack, name):
     with pytest.raises(KintagError, match="newer kintag"):
         opened(client, name)
     assert not row_of(client, name).damaged
+
+
+def test_a_build_that_cannot_write_says_so_and_the_next_one_has_every_entry(stack, write, name):
+    client = stack.client
+    entries = start(client, name, 50)
+    draft = client.transact(partial(start_draft, name=name))
+    no_room = replace(client.settings, home=write("scratch", "a file in the way").parent)
+    with pytest.raises(ServiceError, match=r"can't be built here.*entries are kept"):
+        store_entries(client.engine, client.store, no_room, row_of(client, name), draft)
+    client.corpora.wait_until_ready(name)
+    assert_holds(opened(client, name), entries)
