@@ -1,6 +1,6 @@
 """Rerun both papers' experiments through the queue, and rewrite the tables of docs/accuracy.md.
 
-python benchmarks/papers.py --data FOLDER [--home FOLDER] [--part blobs|photos]... [--page FILE]
+python benchmarks/papers.py --data FOLDER [--home FOLDER] [--part NAME]... [--page FILE]
 
 FOLDER holds corel5k/ (train, test, blobs-train and blobs-test.jsonl) and flickr8k/ (train and
 test.jsonl). A home that is used again keeps SigLIP's encodings, which take most of the time.
@@ -11,6 +11,8 @@ import tempfile
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial, reduce
+from operator import getitem
 from pathlib import Path
 
 import click
@@ -27,7 +29,7 @@ from kintag.embedded.services import services
 from kintag.errors import NotFoundError
 from kintag.evaluation.measures import per_photo, per_word
 from kintag.evaluation.run import Trial, evaluate
-from kintag.evaluation.summary import BEST_WORDS, Record
+from kintag.evaluation.summary import BEST_WORDS
 from kintag.settings import Settings
 
 # Threshold, precision, recall and F1, from table 1 of the refinement paper.
@@ -193,40 +195,35 @@ def verdict(gains: np.ndarray) -> str:
     return f"{word}: {mean:+.1f} ± {margin:.1f}"
 
 
-def photo_tables(client: Client, data: Path) -> dict[str, str]:
+def photo_tables(client: Client, data: Path, encoder: str) -> dict[str, str]:
     runs: dict[str, Trials] = {}
     for folder, title in DATA_SETS.items():
         train, test = (data / folder / f"{part}.jsonl" for part in ("train", "test"))
-        for encoder in ENCODERS:
-            trials = run(client, train, test, SEARCH_REQUESTS, encoder)
-            runs[f"{title}, {encoder}"] = {trial.name: trial for trial in trials}
-    names = list(next(iter(runs.values())))
+        runs[title] = {t.name: t for t in run(client, train, test, SEARCH_REQUESTS, encoder)}
 
-    def row(title: str, name: str, pick: Callable[[Record], Record]) -> list[str]:
-        found = (pick(trials[name].measures) for trials in runs.values())
-        return [title, *(figures(each["precision"], each["recall"]) for each in found)]
+    def cells(name: str, *keys: str | int) -> list[str]:
+        found = (reduce(getitem, keys, trials[name].measures) for trials in runs.values())
+        return [figures(each["precision"], each["recall"]) for each in found]
 
-    def at(m: int, name: str) -> list[str]:
-        return row(f"`{name}`", name, lambda record: record["at_m"][m - 1]["term"])
-
-    claims = [
-        [claim, *(verdict(of(each)) for each in runs.values())] for claim, of in CLAIMS.items()
+    claims = [[claim, *(verdict(of(t)) for t in runs.values())] for claim, of in CLAIMS.items()]
+    methods = [
+        [
+            f"`{name}`",
+            *(cell for m in (5, 10) for cell in cells(name, "at_m", m - 1, "term")),
+            PUBLISHED_SEARCH.get(name, ""),
+        ]
+        for name in next(iter(runs.values()))
     ]
-    at_ten = [[*at(10, name), PUBLISHED_SEARCH.get(name, "")] for name in names]
-    rejection = [
-        row(f"{10 * tenths}%", "sbia", lambda record, tenths=tenths: record["rejection"][tenths])
-        for tenths in (0, 2, 5, 8)
-    ]
-    search = [
-        row(f"by {kind}", "sbia", lambda record, kind=kind: record["search"][1][kind])
+    columns = [f"{title} at {m}" for m in (5, 10) for title in runs]
+    uses = [[f"at 5, {10 * t}% rejected", *cells("sbia", "rejection", t)] for t in (0, 2, 5, 8)]
+    uses += [
+        [f"search by {kind}, first 10 photos", *cells("sbia", "search", 1, kind)]
         for kind in ("keyword", "example")
     ]
     return {
-        "claims": table(["claim", *runs], claims),
-        "at-5": table(["method", *runs], [at(5, name) for name in names]),
-        "at-10": table(["method", *runs, "published"], at_ten),
-        "rejection": table(["rejected", *runs], rejection),
-        "search": table(["search", *runs], search),
+        f"{encoder}-claims": table([f"claim, on {encoder}", *runs], claims),
+        f"{encoder}-methods": table(["method", *columns, "published, at 10"], methods),
+        f"{encoder}-uses": table(["`sbia`", *runs], uses),
     }
 
 
@@ -242,7 +239,7 @@ def rewrite(page: Path, tables: dict[str, str]) -> None:
     page.write_text(text, "utf-8")
 
 
-PARTS = {"blobs": blob_tables, "photos": photo_tables}
+PARTS = {"blobs": blob_tables} | {name: partial(photo_tables, encoder=name) for name in ENCODERS}
 
 
 @click.command(help=__doc__)
