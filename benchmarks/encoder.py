@@ -24,11 +24,14 @@ from kintag.vision.text import TextTower
 
 def both_towers(manifest: Path, part: slice) -> tuple[dict[str, Floats], list[set[str]]]:
     """Each tower's vectors (photos, 1 + regions, width), and the photos' keywords."""
-    queries, rows = (each[part] for each in labelled(manifest))
+    queries, rows = labelled(manifest)
+    queries, rows = queries[part], rows[part]
     tower = FloatTower(Settings.load())
     photos = (Image.open(manifest.parent / str(row["file"])).convert("RGB") for row in rows)
     exact = np.array([tower.encode(photo) for photo in photos])
-    fast = np.array([np.vstack([query.vector, query.regions]) for query in queries])
+    fast = np.array(
+        [np.vstack([np.asarray(query.vector), np.asarray(query.regions)]) for query in queries]
+    )
     cosines = (exact * fast).sum(axis=2)
     print(
         f"{manifest}, {len(rows)} photos: cosine {cosines[:, 0].mean():.4f}, "

@@ -21,12 +21,14 @@ from pathlib import Path
 import click
 import psutil
 from onnx_baseline import Baseline, onnx_model
+from PIL import Image
 
 from kintag.client import Client
 from kintag.embedded.services import services
 from kintag.settings import Settings
 from kintag.tests.stacks import settings_in
 from kintag.vision.preparation import prepare
+from kintag.vision.reference import FloatTower
 from kintag.vision.weights import Weights
 
 PARTS = {
@@ -87,6 +89,9 @@ def main(data: Path, parts: list[str], count: int) -> None:
         f"baseline, {at_once} at once": partial(embed, Baseline(model, cores // at_once), at_once)
         for at_once in sorted({1, cores})
     }
+    sample = min(data.glob(PARTS["small"]))
+    exact = FloatTower(defaults).encode(Image.open(sample).convert("RGB"))[0]
+    assert Baseline(model, 1).encode(sample) @ exact > 0.9999, "The baseline is another model."
     with tempfile.TemporaryDirectory() as home:
         settings = settings_in(Path(home), cores=cores)
         with services(settings), Client(settings) as client:

@@ -22,7 +22,7 @@ _SRGB_TO_XYZ = np.array(
 def colour64(photo: Image.Image) -> Floats:
     """6 colour moments, 44 correlogram values and 14 texture moments, for Euclidean distance."""
     small = photo.resize((SIDE, SIDE), Image.Resampling.BILINEAR)
-    luv = _luv(np.asarray(small, np.float32) / 255)
+    luv = _luv(np.asarray(small, np.float32) / np.float32(255))
     correlogram = _correlogram(_quantise(np.asarray(small.convert("HSV"))))
     parts = [_moments(luv) / 50, correlogram, _moments(_local_fourier(luv[..., 0])) / 50]
     return np.concatenate(parts, dtype=np.float32)

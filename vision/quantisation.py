@@ -12,13 +12,14 @@ from .weights import Affine
 Rounded = Mapping[str, NDArray[Any]]
 """A layer's arrays. An input x is coded as (x - low) / step, rounded to a byte."""
 
-_GELU_FLOOR = -0.17
+_TOP_CODE = np.float32(255)
+_GELU_FLOOR = np.float32(-0.17)
 
 
 def dense_coding(weight: Floats, lowest: Floats, highest: Floats) -> tuple[Floats, Floats]:
     """Each input's low and step, with its range in the middle of the codes."""
     span = _spans(weight, highest - lowest, 0.5, 0.9)
-    return (lowest + highest - span) / 2, span / 255
+    return (lowest + highest - span) / np.float32(2), span / _TOP_CODE
 
 
 def sparse_coding(weight: Floats, highest: Floats, first: bool) -> tuple[Floats, Floats]:
@@ -28,7 +29,7 @@ def sparse_coding(weight: Floats, highest: Floats, first: bool) -> tuple[Floats,
     subject, so all get much the same range.
     """
     ranges = np.maximum(highest, np.median(highest)) - _GELU_FLOOR
-    step = _spans(weight, ranges, *((0.9, 0.9) if first else (0.3, 0.995))) / 255
+    step = _spans(weight, ranges, *((0.9, 0.9) if first else (0.3, 0.995))) / _TOP_CODE
     return step * np.rint(_GELU_FLOOR / step), step
 
 

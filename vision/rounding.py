@@ -69,7 +69,7 @@ def stored_layers(settings: Settings) -> dict[str, Rounded]:
 def _read(file: Path) -> dict[str, Rounded]:
     record = np.asarray(np.load(file, mmap_mode="c", max_header_size=100_000))
     return {
-        name: {part: record[name][part] for part in record[name].dtype.names}
+        name: {part: record[name][part] for part in record[name].dtype.names or ()}
         for name in record.dtype.names or ()
     }
 

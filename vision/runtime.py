@@ -28,6 +28,7 @@ Graph = Callable[[Sequence[NDArray[Any]]], tuple[NDArray[Any], ...]]
 
 def compile_graph(inputs: Sequence[Any], outputs: Sequence[Any]) -> Graph:
     """A function from the inputs' arrays to the outputs', which runs on the calling thread."""
-    model = ov.Core().compile_model(ov.Model(list(outputs), list(inputs)), "CPU", _ONE_THREAD)
+    build: Any = ov.Model  # Its type stub accepts no call.
+    model = ov.Core().compile_model(build(list(outputs), list(inputs)), "CPU", _ONE_THREAD)
     request = model.create_infer_request()
     return lambda arrays: request.infer(list(arrays), share_inputs=True).to_tuple()

@@ -5,6 +5,8 @@ import numpy as np
 from .runtime import ops, ov
 from .weights import HEADS, QUERY_SCALE, WIDTH, Affine, Weights
 
+Source = ov.Node | ov.Output
+
 
 def linear(tokens: ov.Node, layer: Affine) -> ov.Node:
     weight = ops.constant(layer.weight, shared_memory=True)
@@ -19,14 +21,12 @@ def layer_norm(tokens: ov.Node, norm: Affine) -> ov.Node:
     return ops.add(ops.multiply(standardise(tokens), norm.weight), norm.bias)
 
 
-def split_heads(tokens: ov.Node) -> ov.Node:
+def split_heads(tokens: Source) -> ov.Node:
     """(batch, tokens, width) to (batch, heads, tokens, width of a head)."""
     return ops.transpose(ops.reshape(tokens, [0, 0, HEADS, WIDTH // HEADS], True), [0, 2, 1, 3])
 
 
-def attend(
-    queries: ov.Node, keys: ov.Node, values: ov.Node, bias: ov.Node | None = None
-) -> ov.Node:
+def attend(queries: Source, keys: Source, values: Source, bias: ov.Node | None = None) -> ov.Node:
     """Multi-head attention for scaled queries. A bias of log n makes a key count n times."""
     logits = ops.matmul(split_heads(queries), split_heads(keys), False, True)
     attention = ops.softmax(logits if bias is None else ops.add(logits, bias), -1)
