@@ -21,6 +21,7 @@ _PIECE = re.compile(r'["“”][^"“”]*["“”]?|[()]|[^\s()"“”]+')
 _QUOTES = '"“”'
 _SYNTAX = ("AND", "OR", "NOT", "(", ")")
 _LONGEST_NAME = 4
+_PUNCTUATION = AnyTerm(())
 
 
 class Reading(NamedTuple):
@@ -43,8 +44,8 @@ def read_query(connection: Connection, words: str) -> Reading:
     names = {words, *(name for start in range(len(pieces)) for name in _names(pieces, start))}
     parser = _Parser(connection, pieces, names)
     plain = not any(map(_is_special, pieces))
-    # A keyword may itself hold quotes, brackets or a capital NOT.
-    whole = not plain and parser.in_library(words)
+    # A keyword may be long, or itself hold quotes, brackets or a capital NOT.
+    whole = (len(pieces) > _LONGEST_NAME or not plain) and parser.in_library(words)
     condition = parser.named(words) if whole else parser.parse()
     keys = {form for name in names for form in forms(name)}
     denied = any(map(parser.is_denied, names))
@@ -123,7 +124,10 @@ class _Parser:
         length = max((n for n, name in enumerate(names, 1) if self._is_known(name)), default=1)
         words = self._pieces[self._at : self._at + length]
         self._at += length
-        self.met_unknown |= not self._is_known(names[length - 1])
+        if not self._is_known(names[length - 1]):
+            if not tokens(piece):
+                return _PUNCTUATION
+            self.met_unknown = True
         whole = self.named(names[length - 1])
         apart = [self.named(word) for word in words if tokens(word)]
         return Either([whole, _all_of(apart)]) if length > 1 and apart else whole
@@ -138,6 +142,7 @@ class _Parser:
 
 
 def _all_of(parts: Sequence[Condition]) -> Condition:
+    parts = [part for part in parts if part is not _PUNCTUATION] or parts
     return parts[0] if len(parts) == 1 else Every(parts)
 
 

@@ -1,0 +1,165 @@
+import json
+import shutil
+
+import pytest
+from PIL import Image
+from sqlalchemy import text
+
+from kintag.client import Client
+from kintag.embedded.services import services
+from kintag.errors import InputError
+from kintag.models.tags import request_retag
+from kintag.workers.retagging import STEP
+
+from ..stacks import CommandLine, settings_in
+
+ZEBRAS = ["zebra1.jpg", "zebra2.jpg"]
+
+
+def retagged(album, after):
+    album.library.wait_for_retagging(300)
+    events = (event for event in album.client.events(after) if event.task == "retag")
+    return {event.result.source: dict(event.result.tags) for event in events}
+
+
+def test_what_no_tag_covers_is_searched_as_a_description(album):
+    page = album.library.search("striped animals grazing in the wild", limit=1)
+    following = album.library.search("striped animals grazing in the wild", after=page.next)
+    assert (page.kind, following.kind) == ("description", "description")
+    sources = {hit.source for hit in (*page.hits, *following.hits)}
+    assert sources == {str(album.root / name) for name in ZEBRAS}
+    assert album.found("striped animals grazing in the wild", until="1990") == []
+    assert album.found("a scanned tax return (page one", by="description") == []
+
+
+def test_a_description_never_finds_a_photo_by_a_slur_or_by_a_word_rejected_for_it(album):
+    album.library.reject(album.root / "zebra1.jpg", ["zebra"])
+    assert album.found("zebras", by="description") == ["zebra2.jpg"]
+    assert album.found("zebra retard", by="description") == []
+
+
+def test_an_example_finds_its_like_without_joining_the_library(album, pictures, tmp_path):
+    Image.open(pictures["zebra2.jpg"]).save(example := tmp_path / "example.png")
+    assert album.found(like=example, limit=2) == ["zebra2.jpg", "zebra1.jpg"]
+    assert album.found("NOT zebra", like=example, folder=album.root, limit=5).count("pizza.jpg")
+    assert sorted(album.found("zebra", like=album.root / "pizza.jpg")) == ZEBRAS
+    assert len(album.found()) == len(pictures)
+    photo = album.library.photo(album.root / "zebra1.jpg")
+    assert album.library.similar(photo.id, limit=1)[0].source.endswith("zebra2.jpg")
+
+
+def test_why_gives_the_stored_tags_with_their_scenes_and_examples(album):
+    album.library.confirm(album.root / "zebra1.jpg", ["Marty"])
+    album.library.wait_for_retagging(300)
+    record = json.loads(album.kintag("why", album.root / "zebra1.jpg", "--json").stdout)
+    tags = {tag["word"]: tag for tag in record["tags"]}
+    scores = {word: tag["score"] for word, tag in tags.items()}
+    assert scores == pytest.approx(album.tags("zebra1.jpg"), abs=1e-3)
+    assert tags["Marty"]["confirmed"] and not tags["zebra"]["confirmed"]
+    assert any("zebra" in each["source"] for each in tags["zebra"]["neighbours"])
+    assert 0 < tags["zebra"]["before_walk"] <= 1
+
+
+def test_why_takes_any_photo_and_names_what_is_wrong_with_another_file(album, pictures, tmp_path):
+    shown = album.kintag("why", pictures["pizza.jpg"])
+    assert "\npizza 0." in shown.stdout and "starter" in shown.stdout
+    (broken := tmp_path / "broken.jpg").write_text("no photo")
+    for ask in (album.library.why, lambda file: album.library.confirm(file, ["dog"])):
+        for file in (broken, tmp_path / "missing.jpg"):
+            with pytest.raises(InputError, match=file.name):
+                ask(file)
+
+
+def test_a_rejection_outlasts_sidecars_moves_and_retagging(album):
+    album.index(write_xmp=True)
+    assert "kintag|zebra<" in (album.root / "zebra1.jpg.xmp").read_text()
+    assert album.kintag("reject", album.root / "zebra1.jpg", "zebra").returncode == 0
+    for suffix in ("", ".xmp"):
+        (album.root / f"zebra1.jpg{suffix}").rename(album.root / f"moved.jpg{suffix}")
+    album.index()
+    album.index()
+    assert "zebra" not in album.tags("moved.jpg")
+    assert "moved.jpg" not in album.found("zebra")
+    assert "kintag|zebra<" not in (album.root / "moved.jpg.xmp").read_text()
+    assert album.kintag("reject", "--undo", album.root / "moved.jpg", "zebra").returncode == 0
+    album.library.wait_for_retagging(300)
+    assert sorted(album.found("zebra")) == ["moved.jpg", "zebra2.jpg"]
+
+
+def test_a_denied_word_leaves_old_and_new_results_and_sidecars(album, pictures):
+    album.index(write_xmp=True)
+    old = album.client.wait(album.client.submit(pictures["pizza.jpg"]))
+    assert "pizza" in dict(old.tags)
+    assert album.kintag("words", "deny", "Pizza").stdout == "Denied: Pizza\n"
+    album.index()
+    new = album.client.wait(album.client.submit(pictures["pizza.jpg"]))
+    assert "pizza" not in dict(album.client.result(old.job).tags) | dict(new.tags)
+    assert "kintag|pizza<" not in (album.root / "pizza.jpg.xmp").read_text()
+    assert album.found("pizza") == []
+    album.library.allow(["pizza"])
+    album.index()
+    assert "kintag|pizza<" in (album.root / "pizza.jpg.xmp").read_text()
+
+
+def test_an_added_word_reaches_stored_photos_and_only_changes_are_announced(album):
+    encoding = album.client.metrics().stage_seconds["encode"]
+    start = album.client.last_event()
+    album.library.add(["斑马"])
+    changes = retagged(album, start)
+    assert {str(album.root / name) for name in album.found("斑马")} == changes.keys()
+    assert changes and set(album.found("斑马")) <= set(ZEBRAS)
+    assert all("斑马" in tags for tags in changes.values())
+    assert album.client.metrics().stage_seconds["encode"] == encoding
+    assert json.loads(album.kintag("words", "list", "--json").stdout)["word"] == "斑马"
+
+
+def test_old_tags_stay_until_a_pass_replaces_them_and_it_outlasts_its_worker(album, wait_until):
+    client, extra = album.client, 2 * STEP
+    client.pause()
+    zebra = album.library.photo(album.root / "zebra1.jpg").id
+    with client.engine.begin() as connection:
+        connection.execute(text(_COPIES), {"photo": zebra, "extra": extra})
+        request_retag(connection)
+    copy = album.library.photo(zebra + 10**6 + 1)
+    assert dict(copy.tags) == {"old": 0.5}
+    client.resume()
+    wait_until(lambda: client.transact(lambda connection: connection.scalar(text(_BEGUN))))
+    album.stack.workers[-1].stop()
+    album.stack.start_worker()
+    album.library.wait_for_retagging(300)
+    with client.engine.begin() as connection:
+        words = connection.scalars(text("SELECT words FROM photo_tags WHERE photo > 1e6")).all()
+        connection.execute(text("DELETE FROM photos WHERE id > 1e6"))
+    assert len(words) == extra and all("zebra" in each for each in words)
+
+
+def test_a_correction_reaches_the_nearest_photos_while_the_pass_waits(album, wait_until):
+    album.client.pause()
+    album.library.confirm(album.root / "zebra1.jpg", ["Marty"])
+    version = album.library.why(album.root / "zebra2.jpg").version
+
+    def versions():
+        with album.client.engine.connect() as connection:
+            return set(connection.scalars(text("SELECT version FROM photo_tags")))
+
+    wait_until(lambda: versions() == {version})
+    assert album.library.is_retagging()
+
+
+def test_a_command_that_starts_the_services_adds_the_photo_and_finishes(pictures, tmp_path):
+    kintag = CommandLine(settings_in(tmp_path / "home"))
+    photo = shutil.copyfile(pictures["zebra1.jpg"], tmp_path.resolve() / "a.jpg")
+    assert kintag("confirm", photo, "Marty").stdout == "confirmed: Marty\nrejected: -\n"
+    with services(kintag.settings, workers=False) as running, Client(running) as client:
+        assert not client.library.is_retagging()
+        assert [hit.source for hit in client.library.search("marty zebra").hits] == [str(photo)]
+
+
+_BEGUN = "SELECT count(*) FROM photo_tags WHERE photo > 1e6 AND version <> 'earlier'"
+_COPIES = """
+    INSERT INTO photos (id, digest, version)
+    SELECT id + 1000000 + number, digest, version FROM photos, generate_series(1, :extra) AS number
+    WHERE id = :photo;
+    INSERT INTO photo_tags
+    SELECT id, '{old}', '{0.5}', 0.9, false, 'earlier', '' FROM photos WHERE id > 1000000
+"""
