@@ -160,20 +160,18 @@ cursors = Table(
     Column("position", BigInteger, nullable=False),
 )
 
-encodings = Table(
-    "encodings",
-    metadata,
-    Column("digest", LargeBinary, primary_key=True),
-    Column("version", Text, primary_key=True),
-    Column("data", LargeBinary, nullable=False),
-    _moment("used"),
-)
 
-text_vectors = Table(
-    "text_vectors",
-    metadata,
-    Column("digest", LargeBinary, primary_key=True),
-    Column("version", Text, primary_key=True),
-    Column("data", LargeBinary, nullable=False),
-    _moment("used"),
-)
+def _model_outputs(name: str) -> Table:
+    """What one version of the model made of an input, by the input's hash."""
+    return Table(
+        name,
+        metadata,
+        Column("digest", LargeBinary, primary_key=True),
+        Column("version", Text, primary_key=True),
+        Column("data", LargeBinary, nullable=False),
+        _moment("used"),
+    )
+
+
+encodings = _model_outputs("encodings")
+text_vectors = _model_outputs("text_vectors")

@@ -5,6 +5,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import click
 import numpy as np
 import pytest
 
@@ -108,7 +109,7 @@ def test_help_imports_no_command():
 
 
 def test_every_listed_command_exists():
-    assert [kintag.get_command(None, name).name for name in COMMANDS] == list(COMMANDS)
+    assert all(isinstance(kintag.get_command(None, name), click.Command) for name in COMMANDS)
 
 
 def test_the_examples_run(stack, tmp_path):

@@ -1,4 +1,5 @@
 import os
+from dataclasses import replace
 
 import psutil
 import pytest
@@ -123,3 +124,15 @@ def test_a_workers_memory_stays_flat_over_many_photos(stack, client):
 
     warm = memory_after(200)
     assert memory_after(1000) < warm + 10e6
+
+
+def test_old_tags_stay_under_their_version_when_a_corpus_changes(client):
+    request = replace(FEATURES, corpora=["changing"])
+    sources = [str(row) for row in range(12)]
+    client.corpora.add_features("changing", vectors(12), [["old"]] * 12, sources=sources)
+    old = client.wait(client.submit(vectors(1)[0], request), 120)
+    client.corpora.add_features("changing", vectors(12), [["new"]] * 12, sources=sources)
+    new = client.wait(client.submit(vectors(1)[0], request), 120)
+    assert (best_word(old), best_word(new)) == ("old", "new")
+    assert new.version != old.version
+    assert client.result(old.job) == old
