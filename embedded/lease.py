@@ -4,6 +4,7 @@ import fcntl
 import json
 import logging
 import os
+import shutil
 import socket
 import subprocess
 import sys
@@ -20,7 +21,9 @@ from .process import Service
 from .supervisor import is_in_place, lock_path, log_path
 
 _PATIENCE_SECONDS = 120
+_RECOVERY_SECONDS = 600
 _TRIES = 5
+_LEAST_FREE_BYTES = 20_000_000
 
 log = logging.getLogger(__name__)
 
@@ -51,6 +54,7 @@ class Lease:
         self._held: list[Service] = []
         self._endings: Counter[str] = Counter()
         self._supervisor: subprocess.Popen[bytes] | None = None
+        self._awaited: str | None = None
         self._closing = False
         self._sending = threading.Lock()
         self._listener = threading.Thread(target=self._listen, daemon=True)
@@ -68,13 +72,14 @@ class Lease:
 
     def wait_for(self, service: Service, is_ready: Callable[[], bool]) -> None:
         """Wait until a held service is ready, or say why it won't be."""
-        pause = 0.005
-        deadline = time.monotonic() + 5 * _PATIENCE_SECONDS
+        self._awaited, pause = service.name, 0.005
+        deadline = time.monotonic() + _RECOVERY_SECONDS
         while not is_ready():
             gave_up = self._endings[service.name] >= _TRIES or time.monotonic() > deadline
             if gave_up or self.lost.wait(pause):
                 raise self._failure(service.name)
             pause = min(1.2 * pause, 0.2)
+        self._awaited = None
 
     def close(self) -> None:
         """Let go, and wait until what nobody else holds has stopped."""
@@ -90,7 +95,14 @@ class Lease:
             threading.Thread(target=self._supervisor.wait, daemon=True).start()
 
     def _failure(self, name: str) -> ServiceError:
-        file = log_path(self._settings.home, name)
+        home = self._settings.home
+        # A full disk leaves no trace in the log.
+        if home.is_dir() and shutil.disk_usage(home).free < _LEAST_FREE_BYTES:
+            return ServiceError(
+                f"{name} does not start: the disk of {home} is full. Free some space, and try"
+                " again. Nothing is lost."
+            )
+        file = log_path(home, name)
         ending = file.read_text(errors="replace").splitlines()[-5:] if file.is_file() else []
         return ServiceError("\n".join([f"{name} does not start. The end of {file}:", *ending]))
 
@@ -105,8 +117,9 @@ class Lease:
                 for line in self._messages:
                     name = json.loads(line)["ended"]
                     self._endings[name] += 1
-                    where = log_path(self._settings.home, name)
-                    log.warning("%s has ended, and is started again. See %s.", name, where)
+                    if name != self._awaited:
+                        where = log_path(self._settings.home, name)
+                        log.warning("%s has ended, and is started again. See %s.", name, where)
             with self._sending:
                 if self._closing or not is_in_place(self._settings.home, self._home.fileno()):
                     break

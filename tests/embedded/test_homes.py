@@ -11,6 +11,7 @@ from pathlib import Path
 
 import pytest
 
+from kintag.embedded.lease import python_module
 from kintag.embedded.process import as_user
 from kintag.embedded.programs import install
 
@@ -53,6 +54,25 @@ def test_a_stale_process_id_does_not_keep_postgres_from_starting(own):
     with subprocess.Popen(["cat"], stdin=subprocess.PIPE, **user) as unrelated:
         (data / "postmaster.pid").write_text(f"{unrelated.pid}\n{data}\n")
         assert own("status").returncode == 0
+
+
+def test_a_full_disk_is_named_and_loses_nothing(own, tmp_path):
+    if subprocess.run(["unshare", "--mount", "true"], capture_output=True).returncode:
+        pytest.skip("Only root can mount a small disk.")
+    script = """
+        mount -t tmpfs -o size=150m tmpfs "$KINTAG_HOME" && cp -a home/. "$KINTAG_HOME" || exit
+        cat /dev/zero >"$KINTAG_HOME/filler"; "$@"; rm "$KINTAG_HOME/filler"; "$@"
+    """
+    command = ["unshare", "--mount", "sh", "-c", script, "sh", *python_module("kintag")]
+    done = subprocess.run(
+        [*command, "corpus", "list"],
+        cwd=tmp_path,
+        env=os.environ | settings_in(tmp_path / "small").environment(),
+        capture_output=True,
+        text=True,
+    )
+    assert "is full. Free some space" in done.stderr
+    assert (done.returncode, done.stdout.count("toy")) == (0, 1)
 
 
 def test_data_of_another_postgres_version_is_refused(own):
