@@ -16,6 +16,11 @@ def log_odds(probability: Floats) -> Floats:
     return np.log(bounded / (1 - bounded))
 
 
+def surprise(probability: Floats, truth: Bools) -> float:
+    """The mean logarithmic loss."""
+    return float(np.logaddexp(0, np.where(truth, -1, 1) * log_odds(probability)).mean())
+
+
 def calibrated(evidence: Floats, coefficients: Floats) -> Floats:
     """Probabilities (...) from evidence (kinds, ...). The last coefficient is the intercept."""
     return sigmoid(np.tensordot(coefficients[:-1], evidence, 1) + coefficients[-1])

@@ -34,8 +34,6 @@ class Gathered(NamedTuple):
     """(words,) Those that some neighbour has, or that the starter knows."""
     evidence: Floats
     """(kinds, queries, words)"""
-    weights: Floats
-    """(queries, neighbours)"""
 
 
 def ridge_weights(queries: Floats, neighbours: Floats, decay: float, ridge: float) -> Floats:
@@ -84,7 +82,7 @@ class Examples:
             *self._prior_evidence(queries, words),
             frequency,
         ]
-        return Gathered(words, np.stack(np.broadcast_arrays(*evidence), dtype=np.float32), weights)
+        return Gathered(words, np.stack(np.broadcast_arrays(*evidence), dtype=np.float32))
 
     def _prior_evidence(self, queries: Sequence[Query], words: Ints) -> list[Floats]:
         """The starter's log-odds, and whether it knows the word."""

@@ -6,8 +6,9 @@ from functools import partial
 
 import numpy as np
 
-from .arrays import Floats, Ints
+from .arrays import Bools, Floats, Ints
 from .calibration import calibrated
+from .corpus import Corpus
 from .examples import UNFITTED, Examples
 from .fusion import reach
 from .kin_settings import KinSettings
@@ -17,6 +18,7 @@ from .starter import views
 
 REJECT = 0.2
 
+_COLLOCATION = 0.3
 # Values of the neighbours' vectors and kernel in one batch, which bounds memory.
 _BATCH_VALUES = 1 << 21
 
@@ -25,6 +27,16 @@ def bars(frequencies: Ints, threshold: float, leniency: float) -> Floats:
     """A word rarer than that of the typical keyword needs less, since it tells more."""
     typical = np.square(frequencies, dtype=np.float64).sum() / max(frequencies.sum(), 1)
     return (threshold * np.minimum(frequencies / max(typical, 1), 1) ** leniency).astype(np.float32)
+
+
+def telling(corpus: Corpus) -> Bools:
+    """(words,) All but the mined phrases whose terms mostly occur apart, such as "girl wear"."""
+    kept = ~corpus.phrases
+    for word in np.flatnonzero(corpus.phrases).tolist():
+        terms = corpus.word_ids(corpus.words[word].split())
+        commonest = corpus.frequencies[terms[terms >= 0]].max(initial=0)
+        kept[word] = corpus.frequencies[word] >= _COLLOCATION * commonest
+    return kept
 
 
 @dataclass(frozen=True)
@@ -52,7 +64,7 @@ class ExampleSource:
         near = corpus.search(vectors, s)
         decay = float(fitted.get("kin decay", 1 / reach(near.distances).mean()).item())
         weights = examples.weights(vectors, near, decay, fitted["kin ridge"].item())
-        words, evidence, _ = examples.gather(queries, near, weights, self.offered[:count])
+        words, evidence = examples.gather(queries, near, weights, self.offered[:count])
         before = calibrated(evidence, fitted["kin calibration"])
         if examples.prior is not None:
             starter = examples.prior.starter
@@ -69,16 +81,18 @@ class ExampleSource:
         for row, best in enumerate(columns[likeliest(after[:, columns], count)]):
             spelled = [self.spellings[word] for word in words[best].tolist()]
             proposed = map(Proposed, after[row, best].tolist(), needed[best].tolist())
-            steps = dict(zip(spelled, zip(words[best], before[row, best], after[row, best])))
+            steps = (spelled, words[best], before[row, best], after[row, best])
             reason = partial(self._reason, steps, near.rows[row], weights[row])
             confidence = float(1 - np.exp(-expected[row]))
-            proposals.append(Proposal(dict(zip(spelled, proposed)), confidence, REJECT, reason))
+            offer = dict(zip(spelled, proposed, strict=True))
+            proposals.append(Proposal(offer, confidence, REJECT, reason))
         return proposals
 
     def _reason(
-        self, steps: dict[str, tuple[int, float, float]], rows: Ints, weights: Floats, word: str
+        self, steps: tuple[list[str], Ints, Floats, Floats], rows: Ints, weights: Floats, word: str
     ) -> Reason:
-        corpus, (place, before, after) = self.examples.corpus, steps[word]
+        corpus, (spelled, *values) = self.examples.corpus, steps
+        place, before, after = (each[spelled.index(word)] for each in values)
         carriers = corpus.keywords(rows)[:, [place]].nonzero()[0]
         best = carriers[likeliest(np.abs(weights[carriers]), WITNESSES)]
         named = zip(corpus.sources(rows[best]), weights[best].tolist(), strict=True)

@@ -11,12 +11,13 @@ from .arrays import Floats, Ints
 from .calibration import calibrated
 from .corpus import Corpus
 from .kin_settings import KinSettings
-from .kin_starter import THRESHOLD, implied
+from .kin_starter import implied
 from .learning import LEAST_EXAMPLES, LEAST_STRENGTH, Learnt, distinctive, learn
 from .proposals import WITNESSES, Proposal, Proposed, likeliest
 from .records import Query, Reason, Witness
 from .starter import Starter, views
 
+THRESHOLD = 0.5
 BACKGROUND = 400
 """How many of the library's photos stand for all that lack a word."""
 
@@ -104,13 +105,15 @@ class LibrarySource:
     settings: KinSettings
     spell: Callable[[str], str | None]
     """A keyword as it is offered, or None if it isn't."""
+    confirmations: Mapping[str, Floats]
+    """The vectors of the photos that each word was confirmed for."""
 
     def propose(self, queries: Sequence[Query], count: int) -> list[Proposal]:
         return [self._propose(views(query)) for query in queries]
 
     def _propose(self, photo: Floats) -> Proposal:
         lessons, tagged = self.lessons, self.lessons.tagged
-        rows, distances = (each[0] for each in tagged.search(photo[:1], self.settings.s))
+        rows = tagged.search(photo[:1], self.settings.s).rows[0]
         seen, substance = lessons.seen(photo[:1]), float(lessons.starter.substance(photo[0]))
         scores: dict[str, float] = {}
         witnesses: dict[str, Callable[[], list[Witness]]] = {}
@@ -126,18 +129,15 @@ class LibrarySource:
             scores[spelled] = score * substance
             witnesses[spelled] = partial(self._witnesses, lesson, seen[0])
         confidence = max(scores.values(), default=0)
-        for row in rows[distances < 2 - 2 * _SAME_PHOTO, None]:
-            for name in (tagged.words[word] for word in tagged.keywords(row).indices):
-                spelled, spelling = self.spell(name), lessons.spelling(name)
-                if spelled is not None and not (spelling.barred or spelling.given_name):
-                    scores[spelled] = 1.0
-                    witnesses[spelled] = partial(list, [Witness(*tagged.sources(row)[0], 1.0)])
+        for word, photos in self.confirmations.items():
+            if (photos @ photo[0]).max() > _SAME_PHOTO and (spelled := self.spell(word)):
+                scores[spelled] = 1.0
         bar = THRESHOLD if self.settings.threshold is None else self.settings.threshold
         return Proposal(
             {word: Proposed(score, bar) for word, score in scores.items()},
             confidence,
             THRESHOLD,
-            lambda word: Reason(word, witnesses[word](), scores[word], scores[word]),
+            lambda word: Reason(word, witnesses.get(word, list)(), scores[word], scores[word]),
         )
 
     def _witnesses(self, lesson: _Lesson, seen: Floats) -> list[Witness]:

@@ -11,11 +11,15 @@ from .kin_settings import KinSettings
 from .proposals import WITNESSES, Proposal, Proposed, likeliest, refined
 from .records import Query, Reason, Witness
 from .starter import Listed, Starter, views
+from .walk import similarity
 
-THRESHOLD = 0.5
-REJECT = 0.3
+THRESHOLD = 0.6
+REJECT = 0.55
 
-_SYNONYMY = 0.93
+# Words are rivals if their prompts are this alike, and the scenes seldom have them together.
+_ALIKE = 0.925
+_SELDOM = 0.12
+_SUBJECTS = 3
 
 
 @dataclass(frozen=True)
@@ -38,12 +42,15 @@ class StarterSource:
         walked = refined(before[None], starter.cooccurrence, c)[0]
         scores = implied(starter, walked)
         best = likeliest(scores[self.places], count)
+        # A broader word that only follows from a narrower one comes after it.
+        best = best[np.lexsort((-walked[self.places[best]], -scores[self.places[best]]))]
         chosen = self.places[best]
         threshold = THRESHOLD if settings.threshold is None else settings.threshold
         bars = np.full(len(chosen), threshold)
         if not self.listed.closed:
             shown = np.flatnonzero((scores[chosen] >= threshold) & (chosen < len(starter.words)))
-            bars[shown[_folded(starter, chosen[shown])]] = inf
+            hidden = _folded(starter, chosen[shown]) | _incidental(starter, photo, chosen[shown])
+            bars[shown[hidden]] = inf
         places = dict(zip((self.spellings[each] for each in best), chosen.tolist(), strict=True))
 
         def reason(word: str) -> Reason:
@@ -66,15 +73,23 @@ def implied(starter: Starter, scores: Floats) -> Floats:
 
 
 def _folded(starter: Starter, words: Ints) -> Bools:
-    """Which of some words, best first, say the same as an earlier one that isn't broader."""
+    """Which of some words, best first, are a rival of an earlier one."""
     related = starter.families[words][:, words].toarray() > 0
     prompts = starter.prompts[words]
-    same = (prompts @ prompts.T > _SYNONYMY) & ~related & ~related.T
+    apart = similarity(starter.cooccurrence(words[None]))[0] < _SELDOM
+    rivals = (prompts @ prompts.T > _ALIKE) & apart
     folded = np.zeros(len(words), np.bool_)
     for place in range(len(words)):
-        folded[place] = (same[place, :place] & ~folded[:place]).any()
+        folded[place] = (rivals[place, :place] & ~folded[:place]).any()
     # A word stays if a narrower one that stays implies it.
     return ~related[:, ~folded].any(axis=1)
+
+
+def _incidental(starter: Starter, photo: Floats, words: Ints) -> Bools:
+    """Which of some words are details that the photo as a whole is not about."""
+    return starter.details[words] & ~np.isin(
+        words, likeliest(starter.prompts @ photo[0], _SUBJECTS)
+    )
 
 
 def _narrowest_cause(starter: Starter, scores: Floats, word: int) -> int:

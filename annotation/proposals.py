@@ -11,6 +11,8 @@ from .walk import similarity, walk
 
 WALKED = 24
 """How many of a photo's likeliest words the walk joins."""
+RESTARTS = (0.3, 0.5, 0.7, 0.9, 0.97)
+"""The values of c that fitting chooses from."""
 WITNESSES = 5
 
 

@@ -20,12 +20,12 @@ _PROMPT_SCALE = 100
 _SCENE_SCALE = 50
 # Listed words compete with each other, and a little with all the others.
 _UNLISTED_WEIGHT = 0.003
-_BLANK_SIMILARITY = 0.87
+_BLANK_SIMILARITY = 0.89
 _ANY_PERSON = 0.3
 
 
 def views(query: Query) -> Floats:
-    """(views, dimensions) Unit vectors of the whole photo, and then of its regions if it has any."""
+    """(views, dimensions) Unit vectors of the whole photo, and then of any regions."""
     assert query.vector is not None
     stacked = np.vstack([query.vector] if query.regions is None else [query.vector, query.regions])
     return stacked / np.maximum(np.linalg.norm(stacked, axis=1, keepdims=True), np.float32(1e-12))
@@ -39,6 +39,13 @@ class Listed(NamedTuple):
     """(others, dimensions)"""
     closed: bool = False
     """Whether they replace the vocabulary."""
+
+
+class Evidence(NamedTuple):
+    known: Floats
+    """(kinds, words) For the starter's words."""
+    other: Floats
+    """(kinds, others) For the other listed words."""
 
 
 class Retrieved(NamedTuple):
@@ -64,6 +71,12 @@ class Starter:
     """(scenes, words), broader words included."""
     search: Callable[[Floats, int], tuple[Floats, Ints]]
     """The cosines and rows of the scenes nearest to some vectors."""
+    rivals: Ints
+    """(words, rivals) The most alike words that are neither broader nor narrower."""
+    settings: Bools
+    """(words,) Those for a whole picture, of which a region tells less than it does of a thing."""
+    details: Bools
+    """(words,) Those that are worth a tag only as a photo's subject."""
     blanks: Floats
     """(pictures, dimensions) Pictures of nothing."""
     person: int
@@ -81,17 +94,18 @@ class Starter:
         weights = np.exp(_SCENE_SCALE * (cosines - cosines[:, :1]))
         return Retrieved(rows, weights / weights.sum(axis=1, keepdims=True))
 
-    def evidence(self, photo: Floats, listed: Listed | None = None) -> tuple[Floats, Floats]:
-        """(kinds, words) for the starter's words, and the same for the other listed words."""
+    def evidence(self, photo: Floats, listed: Listed | None = None) -> Evidence:
         others = self.prompts[:0] if listed is None else listed.prompts
         logits, other_logits = (_PROMPT_SCALE * photo @ each.T for each in (self.prompts, others))
         mean, peak = logits.mean(axis=1, keepdims=True), logits.max(axis=1, keepdims=True)
         mass, other_mass = np.exp(logits - peak), np.exp(np.minimum(other_logits - peak, 30))
         total = mass.sum(axis=1, keepdims=True)
         rows, weights = self.retrieve(photo)
+        matches = _best(logits - mean)
         # A narrow word adds to its broader words' share, where a plain softmax has it take away.
         known = [
-            *_best(logits - mean),
+            *matches,
+            *(each - each[self.rivals].max(axis=1) for each in matches),
             *_best(_PROMPT_SCALE * photo @ self.prototypes.T),
             *_shares((self.families @ (mass / total).T).T, 1e-7),
             *_shares(fuse(weights, self.keywords[rows.ravel()]).toarray(), 1e-3),
@@ -103,20 +117,22 @@ class Starter:
             rivalry = rivals.sum(axis=1, keepdims=True)
             known += _shares(mass / rivalry, 1e-7)
             other += _shares(other_mass / rivalry, 1e-7)
-        return np.stack(known), np.stack(other)
+        return Evidence(np.stack(known), np.stack(other))
 
     def probabilities(self, photo: Floats, listed: Listed | None = None) -> Floats:
         """(words + others,) for one photo's views."""
+        known, other = self.evidence(photo, listed)
         names = calibration_names(len(photo) > 1, listed is not None and listed.closed)
-        pairs = zip(self.evidence(photo, listed), names, strict=True)
-        scores = np.hstack([calibrated(evidence, self.fitted[name]) for evidence, name in pairs])
+        thing, setting, unknown = (self.fitted[name] for name in names)
+        scores = np.where(self.settings, calibrated(known, setting), calibrated(known, thing))
+        scores = np.hstack([scores, calibrated(other, unknown)])
         if scores[self.person] > _ANY_PERSON:
             scores[: len(self.words)][self.apes] = 0
         return scores * self.substance(photo[0])
 
     def substance(self, vector: Floats) -> Floats:
         """Near 0 for a blank, a lens cap or noise, and near 1 for a picture of anything."""
-        return sigmoid(100 * (_BLANK_SIMILARITY - (self.blanks @ vector).max()))
+        return sigmoid(200 * (_BLANK_SIMILARITY - (self.blanks @ vector).max()))
 
     def cooccurrence(self, words: Ints) -> Floats:
         """As `Corpus.cooccurrence`. A word past the starter's occurs with none."""
@@ -132,10 +148,10 @@ class Starter:
         return self.keywords.T.tocsr()
 
 
-def calibration_names(regions: bool, closed: bool) -> tuple[str, str]:
-    """The keys in `Starter.fitted` for the starter's words and for other words."""
+def calibration_names(regions: bool, closed: bool) -> list[str]:
+    """The keys in `Starter.fitted` for the starter's things and settings, and for other words."""
     case = f"{'regions' if regions else 'whole'}, {'listed' if closed else 'all'}"
-    return f"known, {case}", f"other, {case}"
+    return [f"{kind}, {case}" for kind in ("things", "settings", "others")]
 
 
 def _best(scores: Floats) -> list[Floats]:
@@ -144,6 +160,7 @@ def _best(scores: Floats) -> list[Floats]:
 
 
 def _shares(shares: Floats, floor: float) -> list[Floats]:
-    """The same with the mean of the regions, all as logarithms."""
-    pooled = [*_best(shares), shares[1:].mean(axis=0)] if len(shares) > 1 else [shares[0]]
-    return [np.log(each + np.float32(floor)) for each in pooled]
+    """Their square roots, and the logarithms of those and of the regions' mean."""
+    best = _best(shares)
+    pooled = [*best, shares[1:].mean(axis=0)] if len(shares) > 1 else best
+    return [*map(np.sqrt, best), *(np.log(each + np.float32(floor)) for each in pooled)]

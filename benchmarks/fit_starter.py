@@ -6,73 +6,97 @@ python benchmarks/fit_starter.py --data FOLDER
 import argparse
 import json
 from collections import defaultdict
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from itertools import groupby
+from operator import itemgetter
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
-from labelled import COCO_TRAINING_ROWS, Labelled, labelled
+from labelled import COCO_TRAINING_ROWS, Labelled, coco_words, labelled
 
 from kintag.annotation.arrays import Bools, Floats, Ints
-from kintag.annotation.calibration import fit_calibration, log_odds
+from kintag.annotation.calibration import fit_calibration, surprise
 from kintag.annotation.kin_library import BACKGROUND
 from kintag.annotation.kin_starter import implied
 from kintag.annotation.learning import LEAST_STRENGTH, distinctive, learn
-from kintag.annotation.proposals import refined
+from kintag.annotation.proposals import RESTARTS, refined
+from kintag.annotation.records import Query
 from kintag.annotation.starter import Listed, Starter, calibration_names, views
 from kintag.corpus.starter.loading import FITTED, load_starter
 from kintag.corpus.starter.matching import place
 from kintag.settings import Settings
 
-RESTARTS = (0.3, 0.5, 0.7, 0.8, 0.9, 0.95)
-LIST_SIZES = (80, 80, 80, 30, 8, 2)
-EPISODES = 12
+LIST_SIZES = (80, 80, 80, 80, 80, 80, 30, 8, 2)
+EPISODES = 8
+JUDGED = Path(__file__).with_name("judged.jsonl")
 
 
-def truth_of(coco: Labelled, synonyms: dict[str, str]) -> tuple[Ints, Bools]:
-    """The starter's words that are labelled, and the labels, (photos, words)."""
-    names = sorted({word for row in coco.rows for word in row["keywords"]})
-    places = {synonyms.get(name, name): place(name) for name in [*synonyms, *names] if place(name)}
-    truth = [[name in row["keywords"] for name in places] for row in coco.rows]
-    return np.array(list(places.values())), np.array(truth)
+class Example(NamedTuple):
+    query: Query
+    words: Ints
+    present: Bools
+    judged: bool
 
 
-def calibrations(starter: Starter, coco: Labelled, words: Ints, truth: Bools) -> dict[str, Floats]:
-    """Each word stands in for one that the starter lacks too, with its prompt alone."""
+def examples(data: Path, coco: Labelled, words: Ints, truth: Bools) -> Iterator[Example]:
+    """COCO's labels, and the model-labelled verdicts on other words in judged.jsonl."""
+    for query, present in zip(coco.queries, truth, strict=True):
+        yield Example(query, words, present, judged=False)
+    verdicts = [json.loads(line) for line in JUDGED.read_text().splitlines()]
+    for manifest, group in groupby(verdicts, itemgetter("manifest")):
+        judged = list(group)
+        queries = labelled(data / manifest, [each["row"] for each in judged]).queries
+        for query, each in zip(queries, judged, strict=True):
+            said = {place(word): word in each["right"] for word in each["right"] + each["wrong"]}
+            said.pop(None, None)
+            yield Example(query, np.array(list(said)), np.array(list(said.values())), judged=True)
+
+
+def calibrations(
+    starter: Starter, training: Iterable[Example], listable: Ints
+) -> dict[str, Floats]:
+    """Each word also stands in for one that the starter lacks, with its prompt alone."""
     random = np.random.default_rng(0)
     evidence, labels = defaultdict[str, list[Floats]](list), defaultdict[str, list[Bools]](list)
-    for query, present in zip(coco.queries, truth, strict=True):
+    for query, words, present, judged in training:
+        if not judged:
+            chosen = random.permutation(len(words))[: random.choice(LIST_SIZES)]
+            words, present = words[chosen], present[chosen]
+        # "person" is in half the photos, which no word without scenes is taken to be.
+        kinds = (~starter.settings[words], starter.settings[words], words != starter.person)
+        listed = Listed(
+            np.setdiff1d(listable, words) if judged else words[:0], starter.prompts[words], True
+        )
         for photo in (views(query), views(query)[:1]):
-            for closed in (False, True):
-                size = random.choice(LIST_SIZES) if closed else len(words)
-                chosen = random.permutation(len(words))[:size]
-                own = Listed(words[chosen], starter.prompts[:0], closed)
-                other = Listed(words[:0], starter.prompts[words[chosen]], closed)
-                found = (
-                    starter.evidence(photo, own)[0][:, own.known],
-                    starter.evidence(photo, other)[1],
-                )
-                for name, each in zip(
-                    calibration_names(len(photo) > 1, closed), found, strict=True
-                ):
-                    # "person" is in half the photos, which no word without scenes is taken to be.
-                    kept = name.startswith("known") | (words[chosen] != starter.person)
-                    evidence[name].append(each[:, kept])
-                    labels[name].append(present[chosen][kept])
-    return {
-        name: fit_calibration(np.hstack(evidence[name]), np.hstack(labels[name]))
-        for name in evidence
-    }
+            known, other = starter.evidence(photo, listed)
+            found = (known[:, words], known[:, words], other)
+            # The evidence for a closed list is that for all words, and then some more kinds.
+            for closed, end in ((True, None), (False, -5 if len(photo) > 1 else -2)):
+                names = calibration_names(len(photo) > 1, closed)
+                for name, each, kept in zip(names, found, kinds, strict=True):
+                    evidence[name].append(each[:end, kept])
+                    labels[name].append(present[kept])
+    fitted: dict[str, Floats] = {}
+    for name in evidence:
+        # Few settings are labelled, so theirs starts from the calibration of things.
+        start = fitted.get(name.replace("settings", "things"))
+        pooled = np.hstack(evidence[name]), np.hstack(labels[name])
+        fitted[name] = fit_calibration(*pooled, start, 1 if start is None else 20)
+    return fitted
 
 
 def best_restart(starter: Starter, coco: Labelled, words: Ints, truth: Bools) -> Floats:
     before = np.stack([starter.probabilities(views(query)) for query in coco.queries])
-    losses = []
-    for c in RESTARTS:
+
+    def loss(c: float) -> float:
         after = np.stack(
             [implied(starter, row) for row in refined(before, starter.cooccurrence, c)]
         )
-        losses.append(np.logaddexp(0, np.where(truth, -1, 1) * log_odds(after[:, words])).mean())
-    return np.array([RESTARTS[np.argmin(losses)]], np.float32)
+        return surprise(after[:, words], truth)
+
+    return np.array([min(RESTARTS, key=loss)], np.float32)
 
 
 def learning_calibration(vectors: Floats, truth: Bools) -> Floats:
@@ -94,10 +118,12 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path, required=True)
     data = parser.parse_args().data
-    coco = labelled(data / "coco" / "test.jsonl", COCO_TRAINING_ROWS)
-    words, truth = truth_of(coco, json.loads((data / "coco" / "synonyms.json").read_text()))
+    coco = labelled(data / "coco" / "test.jsonl", range(COCO_TRAINING_ROWS))
+    places = coco_words(data)
+    words = np.array(list(places.values()))
+    truth = np.array([[word in row["keywords"] for word in places] for row in coco.rows])
     starter = load_starter(Settings.load().cache)
-    fitted = calibrations(starter, coco, words, truth)
+    fitted = calibrations(starter, examples(data, coco, words, truth), words)
     fitted["c"] = best_restart(replace(starter, fitted=fitted), coco, words, truth)
     vectors = np.stack([views(query)[0] for query in coco.queries])
     fitted["centre"] = vectors.mean(axis=0)

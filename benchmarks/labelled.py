@@ -1,13 +1,14 @@
 """The labelled photos that the starter is fitted and measured on, and their encodings."""
 
 import json
-import pickle
+from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
 from rich.progress import track
 
 from kintag.annotation.records import Query
+from kintag.corpus.starter.matching import place
 from kintag.settings import Settings
 from kintag.vision.encoders import encode, prepare
 from kintag.vision.encoding import VERSIONS, unpack
@@ -20,21 +21,29 @@ class Labelled(NamedTuple):
     rows: list[dict[str, list[str]]]
 
 
-def labelled(manifest: Path, count: int | None = None) -> Labelled:
-    """A manifest's first rows. The encodings are kept in the cache folder."""
+def coco_words(data: Path) -> dict[str, int]:
+    """The place of each of COCO's words among the starter's."""
+    synonyms = json.loads((data / "coco" / "synonyms.json").read_text())
+    words = {word: word for word in (data / "coco" / "words.txt").read_text().splitlines()}
+    found = ((word, place(name)) for name, word in (synonyms | words).items())
+    return {word: at for word, at in found if at is not None}
+
+
+def labelled(manifest: Path, chosen: Iterable[int]) -> Labelled:
+    """Some of a manifest's rows. Their encodings are kept in the cache folder."""
     settings = Settings.load()
-    rows = [json.loads(line) for line in manifest.read_text().splitlines()][:count]
-    file = (
-        settings.cache
-        / "labelled"
-        / f"{VERSIONS['siglip2']}-{manifest.parent.name}-{manifest.stem}"
-    )
-    packed = pickle.loads(file.read_bytes()) if file.exists() else []
-    if len(packed) < len(rows):
-        prepare(settings)
-        for row in track(rows[len(packed) :], f"Encoding {manifest.parent.name}"):
-            packed += encode("siglip2", [(manifest.parent / row["file"]).read_bytes()], settings)
-        file.parent.mkdir(exist_ok=True)
-        file.write_bytes(pickle.dumps(packed))
-    encodings = map(unpack, packed[: len(rows)])
-    return Labelled([Query(each.vector, each.regions) for each in encodings], rows)
+    prepare(settings)
+    lines = manifest.read_text().splitlines()
+    rows = [json.loads(lines[row]) for row in chosen]
+    folder = settings.cache / "labelled" / VERSIONS["siglip2"] / manifest.parent.name
+    folder.mkdir(parents=True, exist_ok=True)
+    queries = []
+    for row in track(rows, f"Encoding {manifest.parent.name}"):
+        photo = manifest.parent / row["file"]
+        if not (file := folder / photo.stem).exists():
+            (packed,) = encode("siglip2", [photo.read_bytes()], settings)
+            assert isinstance(packed, bytes), packed
+            file.write_bytes(packed)
+        encoding = unpack(file.read_bytes())
+        queries.append(Query(encoding.vector, encoding.regions))
+    return Labelled(queries, rows)

@@ -10,7 +10,7 @@ import numpy as np
 from ..annotation.arrays import Ints
 from ..annotation.examples import Examples, Prior
 from ..annotation.kin import Kin
-from ..annotation.kin_examples import ExampleSource
+from ..annotation.kin_examples import ExampleSource, telling
 from ..annotation.kin_library import BACKGROUND, Lessons, LibrarySource, doubt
 from ..annotation.kin_settings import KinSettings
 from ..annotation.kin_starter import StarterSource
@@ -21,8 +21,9 @@ from ..client.records import Request
 from ..client.text import text_vectors
 from ..corpus.catalogue import open_corpora
 from ..corpus.segment import OpenCorpus
+from ..corpus.starter.keywords import corpus_places, spelling
 from ..corpus.starter.loading import load_starter
-from ..corpus.starter.matching import corpus_places, identity, place, spelling
+from ..corpus.starter.matching import identity, place
 from ..corpus.starter.vectors import prompt
 from ..corpus.words import fold
 from ..models.corpora_tables import PHOTOS
@@ -57,8 +58,9 @@ def build_kin(
     if with_starter or (unserved and (named is None or named.encoder == "siglip2")):
         sources.append(_starter_source(client, settings, teaching, unserved))
     if library is not None and len(library):
-        lessons = _lessons(client, library, teaching, _magnitude(client))
-        sources.append(LibrarySource(lessons, settings, partial(_spell, teaching, listed)))
+        lessons = _lessons(client, library, teaching, magnitude(client))
+        spell = partial(_spell, teaching, listed)
+        sources.append(LibrarySource(lessons, settings, spell, teaching.confirmations))
     # Listed words and a corpus's keywords come back as they are, even two that mean the same.
     same = identity if listed is None and named is None else fold
     rejections = teaching.rejections if library is not None else {}
@@ -75,7 +77,7 @@ def _example_source(
 ) -> ExampleSource:
     spellings = list(corpus.words)
     if listed is None:
-        offered = np.flatnonzero([teaching.allows(word) for word in spellings])
+        offered = np.flatnonzero(telling(corpus) & [teaching.allows(word) for word in spellings])
     else:
         ids = corpus.word_ids(listed)
         offered = np.unique(ids[ids >= 0])
@@ -110,7 +112,7 @@ def _starter_source(
     return StarterSource(starter, settings, offer, spellings, places)
 
 
-def _magnitude(client: Client) -> int:
+def magnitude(client: Client) -> int:
     """Changes when the library has grown by a quarter, and so is worth sampling again."""
     return int(log(len(_photos(client)) + 1, 1.25))
 

@@ -13,7 +13,7 @@ from ..corpus.starter.loading import starter_corpus, starter_version
 from ..errors import InputError, UsageError
 from ..models.corpora_tables import LIBRARY, STARTER
 from .handler import Context
-from .kin_tagging import build_kin
+from .kin_tagging import build_kin, magnitude
 from .published_tagging import Published
 from .teaching import current_teaching
 
@@ -76,6 +76,7 @@ def _kin(context: Context, request: Request, names: Sequence[str]) -> Tagger:
     )
     versions = [starter_version()] if STARTER in names else []
     versions += [each.version for each in (library, named) if each is not None]
+    versions += [f"photos@{magnitude(context.client)}"] if library else []
     versions += [f"words@{teaching.revision}"] if teaching.revision else []
     return Tagger(request.method, encoder, dimensions, ", ".join(versions), kin.annotate)
 

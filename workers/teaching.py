@@ -24,6 +24,8 @@ class Teaching:
     """By identity, as are the rejections."""
     people: frozenset[str]
     rejections: Mapping[str, Floats]
+    confirmations: Mapping[str, Floats]
+    """By spelling."""
 
     def allows(self, word: str) -> bool:
         return not self.denied or identity(word) not in self.denied
@@ -40,13 +42,24 @@ def _teaching(engine: Engine, revision: int) -> Teaching:
 
 def _read(connection: Connection, revision: int) -> Teaching:
     added, denied = user_words(connection)
-    rejected: dict[str, list[Floats]] = defaultdict(list)
-    for word, _, packed in corrections.rejections(connection):
-        rejected[identity(word)].append(np.frombuffer(packed, "<f2").astype(np.float32))
+    photos: dict[bool, dict[str, list[Floats]]] = {
+        True: defaultdict(list),
+        False: defaultdict(list),
+    }
+    for word, confirmed, packed in corrections.corrected(connection):
+        vector = np.frombuffer(packed, "<f2").astype(np.float32)
+        photos[confirmed][word if confirmed else identity(word)].append(
+            vector / np.linalg.norm(vector)
+        )
+    rejections, confirmations = (
+        {word: np.stack(vectors) for word, vectors in photos[confirmed].items()}
+        for confirmed in (False, True)
+    )
     return Teaching(
         revision,
         tuple(added),
         frozenset(map(identity, denied)),
         frozenset(map(fold, corrections.people(connection))),
-        {word: np.stack(vectors) for word, vectors in rejected.items()},
+        rejections,
+        confirmations,
     )

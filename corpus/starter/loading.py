@@ -12,10 +12,12 @@ import numpy as np
 from filelock import FileLock
 from scipy.sparse import csr_array, load_npz, save_npz
 
-from ...annotation.arrays import Floats
+from ...annotation.arrays import Floats, Ints
+from ...annotation.proposals import likeliest
 from ...annotation.starter import Starter
 from ...errors import KintagError
 from ..catalogue import in_memory
+from ..index import blocks
 from ..segment import OpenCorpus
 from .vectors import FILE, key, prompt, read_vectors
 from .vocabulary import scenes, topic_files, vocabulary
@@ -24,6 +26,7 @@ FITTED = Path(__file__).with_name("fitted.json")
 
 _APES = ("ape", "monkey")
 _PROTOTYPE_RIDGE = 0.01
+_RIVALS = 8
 
 
 @cache
@@ -37,6 +40,8 @@ def starter_version() -> str:
 @cache
 def load_starter(cache_folder: Path) -> Starter:
     folder = _compiled(cache_folder)
+    # By default FAISS takes a photo's few views one by one, at a fifth of the speed of BLAS.
+    faiss.cvar.distance_compute_blas_threshold = 2000
     index = faiss.read_index(str(folder / "scenes.faiss"), faiss.IO_FLAG_MMAP_IFC)
     prompts, prototypes = np.asarray(np.load(folder / "words.npy", mmap_mode="r"))
     families, words = csr_array(load_npz(folder / "families.npz")), vocabulary().words
@@ -49,6 +54,9 @@ def load_starter(cache_folder: Path) -> Starter:
         sentences=list(scenes()),
         keywords=csr_array(load_npz(folder / "keywords.npz")),
         search=index.search,
+        rivals=np.load(folder / "rivals.npy"),
+        settings=np.array([word in vocabulary().settings for word in words]),
+        details=np.array([word in vocabulary().details for word in words]),
         blanks=np.load(folder / "blanks.npy"),
         person=words.index("person"),
         apes=families[[words.index(word) for word in _APES]].sum(axis=0) > 0,
@@ -97,6 +105,7 @@ def _compile(folder: Path) -> None:
     index.add(sentences)
     faiss.write_index(index, str(folder / "scenes.faiss"))
     np.save(folder / "words.npy", np.stack([prompts, _prototypes(sentences, keywords)]))
+    np.save(folder / "rivals.npy", _rivals(prompts, implied))
     np.save(folder / "blanks.npy", blanks)
     save_npz(folder / "families.npz", implied.T.tocsr())
     save_npz(folder / "keywords.npz", keywords)
@@ -107,6 +116,16 @@ def _marks(rows: Sequence[Iterable[str | None]]) -> csr_array:
     pairs = [(row, places[word]) for row, words in enumerate(rows) for word in words if word]
     ones = np.ones(len(pairs), np.float32)
     return csr_array((ones, tuple(np.array(pairs).T)), shape=(len(rows), len(places)))
+
+
+def _rivals(prompts: Floats, implied: csr_array) -> Ints:
+    rivals = []
+    related = csr_array(implied + implied.T)
+    for block in blocks(len(prompts), 4 * len(prompts)):
+        alike = prompts[block] @ prompts.T
+        alike[related[block].nonzero()] = -1
+        rivals.append(likeliest(alike, _RIVALS))
+    return np.vstack(rivals)
 
 
 def _prototypes(sentences: Floats, keywords: csr_array) -> Floats:

@@ -15,6 +15,10 @@ class Vocabulary:
     phrases: Mapping[str, str]
     synonyms: Mapping[str, tuple[str, ...]]
     broader: Mapping[str, tuple[str, ...]]
+    settings: frozenset[str]
+    """The words for a whole picture: its place, weather, occasion, activity or kind."""
+    details: frozenset[str]
+    """The words that are true of so many photos that they are shown only for the subject."""
 
     @cached_property
     def words(self) -> list[str]:
@@ -54,11 +58,16 @@ def _names(column: str) -> tuple[str, ...]:
 @cache
 def vocabulary() -> Vocabulary:
     """The words of all topics."""
-    rows = list(_rows("[words]", topic_files()))
+    things, settings, details = (
+        list(_rows(section, topic_files())) for section in ("[words]", "[settings]", "[details]")
+    )
+    rows = things + settings + details
     return Vocabulary(
         phrases={word: phrase for word, phrase, _, _ in rows},
         synonyms={word: _names(synonyms) for word, _, synonyms, _ in rows},
         broader={word: _names(broader) for word, _, _, broader in rows},
+        settings=frozenset(word for word, *_ in settings),
+        details=frozenset(word for word, *_ in details),
     )
 
 

@@ -1,0 +1,194 @@
+"""Measure `kin` through the queue, and rewrite its tables in docs/accuracy.md.
+
+python benchmarks/tags.py --data FOLDER [--home FOLDER] [--part NAME]... [--page FILE]
+
+FOLDER holds coco/, corel5k/ and flickr8k/. A home that is used again keeps its encodings.
+"""
+
+import json
+import tempfile
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import numpy as np
+from labelled import COCO_TRAINING_ROWS, coco_words, labelled
+from pages import figures, run, table, table_command
+
+from kintag.annotation.arrays import Bools, Floats
+from kintag.annotation.calibration import calibrated, fit_calibration
+from kintag.annotation.starter import Listed, views
+from kintag.client import Client, Request, Result
+from kintag.client.text import text_vectors
+from kintag.corpus.starter.loading import load_starter
+from kintag.desktop.folders import find_folder, forget_folder
+from kintag.desktop.indexing import index_folders
+from kintag.evaluation import measures
+
+# Each stage's last kind of evidence, in the order of `Starter.evidence`.
+STAGES = {
+    "our prompts, on the whole photo": 1,
+    "+ regions": 2,
+    "+ the margin over similar words": 4,
+    "+ each word's prototype, from its scenes": 6,
+    "+ each word's share, with its narrower words": 11,
+    "+ retrieval and fusion of scenes": 17,
+    "+ competition among the listed words": 22,
+}
+TAUGHT = (
+    *("airplane", "bear", "cat", "elephant", "giraffe", "pizza"),
+    *("skateboard", "tennis racket", "toilet", "train", "zebra"),
+)
+EXAMPLES = 5
+
+
+def held_out(data: Path) -> tuple[list[Path], list[set[str]]]:
+    """The COCO photos that nothing was fitted on, and their labels."""
+    lines = (data / "coco" / "test.jsonl").read_text().splitlines()[COCO_TRAINING_ROWS:]
+    rows = [json.loads(line) for line in lines]
+    return [data / "coco" / row["file"] for row in rows], [set(row["keywords"]) for row in rows]
+
+
+def tagged(client: Client, photos: Sequence[Path], request: Request) -> list[Result]:
+    return list(client.results(client.submit_many(photos, request), ordered=True))
+
+
+def mean_average_precision(scores: Floats, truth: Bools) -> str:
+    columns = (pair for pair in zip(scores.T, truth.T, strict=True) if pair[1].any())
+    return f"{100 * np.mean([measures.average_precision(*pair) for pair in columns]):.1f}"
+
+
+def default_rows(client: Client, data: Path, words: Sequence[str]) -> list[list[str]]:
+    photos, truth = held_out(data)
+    synonyms = json.loads((data / "coco" / "synonyms.json").read_text())
+    results = tagged(client, photos, Request())
+    # Of two tags for one word, the better comes last and stays.
+    shown = [
+        {
+            synonyms.get(word, word): score
+            for word, score in result.tags[::-1]
+            if not result.rejected
+        }
+        for result in results
+    ]
+    given = [set(tags) & set(words) for tags in shown]
+    pairs = [
+        (tags[word], word in labels)
+        for tags, counted, labels in zip(shown, given, truth, strict=True)
+        for word in counted
+    ]
+    person = measures.pooled(*([each & {"person"} for each in sets] for sets in (given, truth)))
+    error = measures.calibration_error(measures.calibration(*zip(*pairs, strict=True)))
+    return [
+        ["precision / recall on the 80 words", figures(*measures.pooled(given, truth))],
+        ['precision / recall of "person"', figures(*person)],
+        ["calibration error of those tags", figures(error)],
+        ["tags a photo", figures(measures.mean([len(each.tags) for each in results]), digits=1)],
+        ["share of photos rejected", figures(measures.mean([each.rejected for each in results]))],
+    ]
+
+
+def stage_rows(client: Client, data: Path, words: Sequence[str]) -> Iterator[list[str]]:
+    """Computed here, with the calibration fitted again for each stage."""
+    count = COCO_TRAINING_ROWS + len(held_out(data)[0])
+    queries, rows = labelled(data / "coco" / "test.jsonl", range(count))
+    truth = np.array([[word in row["keywords"] for word in words] for row in rows])
+    train, test = slice(COCO_TRAINING_ROWS), slice(COCO_TRAINING_ROWS, None)
+    prompts = text_vectors(client, [f"a photo of a {word}." for word in words])
+    mass = np.exp(100 * np.stack([prompts @ views(query)[0] for query in queries[test]]))
+    softmax = mass / mass.sum(axis=1, keepdims=True)
+    yield [
+        "the peers' recipe: a softmax over prompts",
+        mean_average_precision(softmax, truth[test]),
+    ]
+    starter, places = load_starter(client.settings.cache), coco_words(data)
+    listed = Listed(np.array([places[word] for word in words]), prompts[:0], closed=True)
+    evidence = np.stack(
+        [starter.evidence(views(query), listed).known[:, listed.known] for query in queries], axis=1
+    )
+    for stage, end in STAGES.items():
+        scores = calibrated(
+            evidence[:end, test], fit_calibration(evidence[:end, train], truth[train])
+        )
+        yield [stage, mean_average_precision(scores, truth[test])]
+
+
+def coco_tables(client: Client, data: Path) -> dict[str, str]:
+    words = (data / "coco" / "words.txt").read_text().splitlines()
+    photos, labels = held_out(data)
+    truth = np.array([[word in each for word in words] for each in labels])
+    results = tagged(client, photos, Request(words=words, top=len(words)))
+    scores = np.array([[dict(each.tags)[word] for word in words] for each in results])
+    whole = ["**`kin`**: + the walk and broader words", mean_average_precision(scores, truth)]
+    return {
+        "coco-default": table(["default settings", "`kin`"], default_rows(client, data, words)),
+        "coco-stages": table(["`--words`", "mAP"], [*stage_rows(client, data, words), whole]),
+    }
+
+
+def corpus_tables(client: Client, data: Path) -> dict[str, str]:
+    requests = [Request("sbia-n"), Request("sbia"), Request(settings={"c": 1}), Request()]
+    corel, flickr = (
+        run(client, data / name / "train.jsonl", data / name / "test.jsonl", requests, "siglip2")
+        for name in ("corel5k", "flickr8k")
+    )
+    manifest = data / "corel5k" / "test.jsonl"
+    photos = [
+        manifest.parent / json.loads(line)["file"] for line in manifest.read_text().splitlines()
+    ]
+    rows = []
+    for request, trial, captions in zip(requests, corel, flickr, strict=True):
+        truth = trial.labels.truth
+        asked = Request(request.method, ["corel5k-siglip2"], top=5, settings=request.settings)
+        results = tagged(client, photos, asked)
+        five = [{word for word, _ in each.tags} for each in results]
+        own = [{word for word, _ in each.tags if not each.rejected} for each in trial.results]
+        confidence = [each.confidence or 0 for each in results]
+        kept = (measures.after_rejection(five, truth, confidence, rate) for rate in (0, 0.2))
+        rows.append(
+            [
+                f"`{trial.name}`",
+                *(
+                    figures(100 * measures.per_word(each, truth).f1, digits=1)
+                    for each in (five, own)
+                ),
+                figures(*(100 * each.precision for each in kept), digits=1),
+                figures(captions.measures["at_m"][9]["term"]["precision"]),
+            ]
+        )
+    headers = [
+        *("method", "Corel5k, per-word F1 at five tags", "with the method's own selection"),
+        *("precision at five: all / best four fifths", "Flickr8k, term precision at 10"),
+    ]
+    return {"examples": table(headers, rows)}
+
+
+def teaching_tables(client: Client, data: Path) -> dict[str, str]:
+    """Each word is taught alone, under an invented name, by its first five photos."""
+    photos, labels = held_out(data)
+    library, rows = client.library, []
+    with tempfile.TemporaryDirectory() as folder:
+        links = [Path(folder, photo.name) for photo in photos]
+        for link, photo in zip(links, photos, strict=True):
+            link.symlink_to(photo)
+        index_folders(client, [folder])
+        for word in TAUGHT:
+            true = [link for link, each in zip(links, labels, strict=True) if word in each]
+            library.confirm(true[:EXAMPLES], ["zorblax"])
+            library.wait_for_retagging()
+            found = {Path(hit.source) for hit in library.search("zorblax", limit=1000).hits}
+            rows.append(
+                (word, measures.pooled([found - set(true[:EXAMPLES])], [set(true[EXAMPLES:])]))
+            )
+            library.undo(true[:EXAMPLES], ["zorblax"])
+        forget_folder(client, find_folder(client, folder))
+    rows.append(("**mean**", measures.mean_accuracy([each for _, each in rows])))
+    cells = ([word, figures(*each, digits=2)] for word, each in rows)
+    return {"teaching": table(["what the word means", "precision / recall"], cells)}
+
+
+main = table_command(
+    __doc__, {"coco": coco_tables, "examples": corpus_tables, "teaching": teaching_tables}
+)
+
+if __name__ == "__main__":
+    main()
