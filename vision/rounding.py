@@ -43,7 +43,7 @@ def rounded_layers(tower: Weights, calibration: Calibration) -> Iterator[tuple[s
             yield name, round_layer(affine, *coding, mean)
 
         _, highest, mean = calibration[f"{index}.fc2"]
-        # The few neurons that reach hundreds of times the others' values stay in float.
+        # A few neurons reach up to hundreds of times the others' values. They stay in float.
         reach = highest * np.abs(second.weight).max(axis=0)
         loud = reach > 3 * np.quantile(reach, 0.98)
         coding = sparse_coding(second.weight, np.where(loud, 0, highest), first=index == 0)

@@ -34,6 +34,7 @@ class Weights:
 
     @classmethod
     def open(cls, settings: Settings) -> Self:
+        # Copy-on-write, because OpenVINO shares only arrays that it could write to.
         file = np.asarray(np.memmap(model_file(settings, "model.safetensors"), mode="c"))
         end = 8 + int.from_bytes(file[:8].tobytes(), "little")
         return cls(json.loads(file[8:end].tobytes()), file[end:])
