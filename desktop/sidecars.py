@@ -17,6 +17,7 @@ from ..client.files import MISSING, size_and_time, stamp_of
 from ..client.library_sync import current_tags
 from ..corpus.companions import Companions, stem_of
 from ..corpus.walk import SIDECAR_SUFFIX, Tree
+from ..corpus.words import fold
 from ..errors import InputError
 from ..models import sidecars
 from ..models.files import FileRow, update_files
@@ -87,7 +88,9 @@ def _step(folder_id: int, after: int, removing: bool, connection: Connection) ->
     for row in filter(_is_as_scanned, rows):
         file, companions = Path(row.source), Companions(*row.companions)
         target = row.sidecar if removing else _target(file.name, companions, folder.naming)
-        words = leaves(tags.get(row.photo, ()))
+        # Written twice, the user's word would look like a flattened tag to a new library.
+        own = set(map(fold, (*row.keywords, *row.people)))
+        words = leaves(word for word in tags.get(row.photo, ()) if fold(word) not in own)
         error = None
         try:
             if row.sidecar != target and row.sidecar in companions.sidecars:

@@ -42,7 +42,7 @@ def count_files(connection: Connection) -> dict[int, Counts]:
     }
 
 
-def problems(connection: Connection, limit: int | None) -> Sequence[Row[Any]]:
+def problems(connection: Connection, limit: int | None) -> Sequence[Row[str, str, Any]]:
     """Rows of a path, `read` or `write`, and the error."""
 
     def listed(kind: str, error: Any) -> Select[str, str, Any]:

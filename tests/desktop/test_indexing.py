@@ -104,6 +104,16 @@ def test_the_same_goes_for_other_formats_even_with_a_move(desk, exif):
     assert desk.photo(moved) == photo
 
 
+def test_a_picture_that_is_compressed_again_stays_the_same_photo(desk):
+    files = [desk.put(f"{at}.jpg", at) for at in range(3)]
+    desk.index()
+    photos = list(map(desk.photo, files))
+    for file, picture in zip(files, desk.pictures, strict=False):
+        Image.open(picture).save(file, quality=95)
+    assert desk.index().tagged == 3
+    assert list(map(desk.photo, files)) == photos
+
+
 def test_another_picture_under_the_same_name_is_another_photo(desk):
     file = corrected(desk)
     desk.put("trip/a.jpg", 1)
@@ -183,7 +193,9 @@ def test_keywords_belong_to_a_file_and_follow_its_sidecar(desk):
     sidecar.write_bytes(packet(["Flachwort"], ["Baumwort", "People|Emma"]))
     desk.index()
     assert desk.photo(first) == desk.photo(second)
-    assert [desk.found(word) for word in ("Flachwort", "Baumwort", "Emma")] == [[str(first)]] * 3
+    assert desk.keywords(second) == set()
+    assert all(str(first) in desk.found(word) for word in ("Flachwort", "Baumwort"))
+    assert desk.found("Emma") == [str(first)]
     sidecar.write_bytes(b"<damaged")
     assert desk.index().tagged == 1
     assert "a.xmp was left out" in problems(desk.client)[0].error

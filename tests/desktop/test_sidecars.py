@@ -53,7 +53,8 @@ def test_files_of_one_name_never_write_to_each_other_s_sidecar(desk, exif, exist
     owners = {"a.jpg.xmp": jpeg, "a.png.xmp": png, "a.xmp" if stem else "a.nef.xmp": raw}
     assert {each.name for each in desk.root.glob("*.xmp")} == owners.keys()
     for name, file in owners.items():
-        assert exif.paths(desk.root / name) == sorted(f"kintag|{word}" for word in desk.tags(file))
+        words = set(desk.tags(file)) - desk.keywords(file)
+        assert exif.paths(desk.root / name) == sorted(f"kintag|{word}" for word in words)
 
 
 def test_a_change_of_naming_moves_the_tags(desk):
@@ -117,6 +118,16 @@ def test_the_user_s_word_stays_when_kintag_s_same_word_is_removed(desk, exif):
     assert (values["XMP-dc:Subject"], exif.paths(sidecar)) == ([word], [])
     assert desk.keywords(file) == {word}
     assert sidecar.stat().st_mode & 0o777 == 0o640
+
+
+def test_a_word_added_by_hand_after_kintag_wrote_it_stays_too(desk, exif):
+    file, sidecar = desk.put("a.jpg"), desk.root / "a.jpg.xmp"
+    desk.index(write_xmp=True)
+    word = desk.tags(file)[0]
+    exif.write(sidecar, f"-XMP:Subject={word}")
+    desk.index()
+    assert remove(desk) == []
+    assert (exif.read(sidecar)["XMP-dc:Subject"], exif.paths(sidecar)) == ([word], [])
 
 
 def test_confirmed_words_reach_the_sidecar_intact_and_denied_ones_leave(desk, exif):
