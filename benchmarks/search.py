@@ -14,6 +14,7 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from itertools import islice
 from pathlib import Path
+from typing import Any
 
 import click
 import numpy as np
@@ -23,6 +24,7 @@ from synthetic_library import APART, WORDS, fill_library, folder_of, taken
 from kintag.cli.output import table
 from kintag.client import Client
 from kintag.corpus.walk import walk
+from kintag.models.counters import read_counters
 from kintag.models.tags import count_fresh, has_photos
 from kintag.settings import Settings
 from kintag.vision.encoders import encode, prepare
@@ -31,16 +33,16 @@ _PASS_PHOTOS = 1000
 
 
 def searches(client: Client, size: int) -> dict[str, Callable[[], object]]:
-    library, middle = client.library, size // 2
+    library, middle = client.library, size * 52 // 100
     album, day = folder_of(middle, size), taken(middle, size).date()
     find = partial(library.search, by="keywords")
     common, second, middling, rare = WORDS[0], WORDS[1], WORDS[100], WORDS[-1]
     year = {"since": str(day.year), "until": str(day.year)}
 
-    def describe(**scope: object) -> Callable[[], object]:
+    def describe(**scope: Any) -> Callable[[], object]:
         # A new text each time, so that the text tower runs.
         text = "people outdoors on a sunny day {}"
-        return lambda: library.search(text.format(time.time_ns() % 10**6), **scope)  # pyright: ignore[reportArgumentType]
+        return lambda: library.search(text.format(time.time_ns() % 10**6), **scope)
 
     return {
         "the commonest word": partial(find, "person"),
@@ -61,6 +63,7 @@ def searches(client: Client, size: int) -> dict[str, Callable[[], object]]:
         "a rare word in one year": partial(find, rare, **year),
         "an album": partial(find, folder=album),
         "a description": describe(),
+        "a description asked before": partial(library.search, "people outdoors on a sunny day"),
         "a description in an album": describe(folder=album),
         "a description in one year": describe(**year),
         "an example": partial(library.search, like=1),
@@ -84,7 +87,7 @@ def milliseconds(search: Callable[[], object], repeats: int) -> float:
 
 
 def correct(client: Client) -> None:
-    """Name five photos that look alike, and time the first other match and then the pass."""
+    """Name five photos that look alike, and time their neighbours' re-tagging and the pass."""
     library, word = (
         client.library,
         uuid.uuid4().hex.translate(str.maketrans("0123456789", "ghijklmnop")),
@@ -94,12 +97,17 @@ def correct(client: Client) -> None:
     start = time.perf_counter()
     library.confirm(examples, [word])
     print(f"Confirming five photos: {time.perf_counter() - start:.2f} s")
-    for _ in client.wakeups(120):
-        if others := len(library.search(word, by="keywords", limit=1000).hits) - len(examples):
-            print(f"{others} more photos have the word after {time.perf_counter() - start:.1f} s")
+    for _ in client.wakeups():
+        counts = client.transact(partial(read_counters, tasks=["retag"]))
+        if not sum(counts.get(state, {}).get("interactive", 0) for state in ("queued", "running")):
             break
-    else:
-        print("No other photo got the word.")
+    seconds, hits = (
+        time.perf_counter() - start,
+        library.search(word, by="keywords", limit=1000).hits,
+    )
+    print(
+        f"Their nearest neighbours are re-tagged after {seconds:.1f} s; {len(hits)} have the word"
+    )
     client.resume()
     fresh, start = client.transact(count_fresh)[0], time.perf_counter()
     for _ in client.wakeups():
@@ -108,6 +116,17 @@ def correct(client: Client) -> None:
             print(f"Re-tagging: {done / (time.perf_counter() - start):.0f} photos a second")
             break
     client.pause()
+
+
+def report(sizes: Sequence[int], columns: Sequence[dict[str, float]]) -> None:
+    first, last = columns[0], columns[-1]
+    table(
+        ("first page, ms", *(f"{size:,}" for size in sizes), "ratio"),
+        [
+            (name, *(f"{each[name]:.1f}" for each in columns), f"{last[name] / first[name]:.1f}")
+            for name in first
+        ],
+    )
 
 
 def real_encodings(data: Path, count: int, home: Path | None) -> list[bytes]:
@@ -134,7 +153,7 @@ def main(
     data: Path, sizes: Sequence[int], home: Path | None, count: int, repeats: int, corrects: bool
 ) -> None:
     real, columns = real_encodings(data, count, home), list[dict[str, float]]()
-    for size in sizes:
+    for size in reversed(sizes):
         with running(home and home / str(size)) as client:
             if not client.transact(has_photos):
                 start = time.perf_counter()
@@ -142,17 +161,11 @@ def main(
                 print(f"{size:,} photos were set up in {time.perf_counter() - start:.0f} s")
             client.pause()
             kinds = searches(client, size)
-            columns.append({name: milliseconds(search, repeats) for name, search in kinds.items()})
-            if corrects and size == sizes[0]:
-                correct(client)
-    first, last = columns[0], columns[-1]
-    table(
-        ("first page, ms", *(f"{size:,}" for size in sizes), "ratio"),
-        [
-            (name, *(f"{each[name]:.1f}" for each in columns), f"{last[name] / first[name]:.1f}")
-            for name in first
-        ],
-    )
+            columns.insert(0, {name: milliseconds(ask, repeats) for name, ask in kinds.items()})
+            if len(columns) == len(sizes):
+                report(sizes, columns)
+                if corrects:
+                    correct(client)
 
 
 if __name__ == "__main__":

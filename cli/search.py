@@ -47,21 +47,20 @@ def search(
     WORDS may hold AND, OR, NOT, brackets and "quoted phrases". With none, the newest come first.
     """
     with connected(workers=False) as client:
-        ask = partial(
-            client.library.search, " ".join(words), limit=min(limit or _FIRST_PAGE, MAX_PAGE)
-        )
+        first = min(limit or _FIRST_PAGE, MAX_PAGE)
+        ask = partial(client.library.search, " ".join(words), limit=first, **how)
         # Keywords need no worker, which takes far longer to start than they take to find.
         by_keywords = how["like"] is None and how["by"] != "description"
-        page = ask(**how | {"by": "keywords"}) if by_keywords else Page([])
+        page = ask(by="keywords") if by_keywords else Page([])
         settled = page.hits or (by_keywords and how["by"])
         with nullcontext() if settled else connected():
-            page = page if settled else ask(**how)
+            page = page if settled else ask()
             if page.kind == "description" and not how["by"]:
                 note("No tag or keyword covers that, so it was taken as a description.")
             if not page.hits:
                 note("No photo matches.")
             most = limit or (None if page.kind == "keywords" else _FIRST_PAGE)
-            for hit in islice(_hits(page, partial(ask, **how)), most):
+            for hit in islice(_hits(page, ask), most):
                 _print(hit, null, as_json)
 
 

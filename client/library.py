@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from datetime import date
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ..models.counters import count_unfinished
+from ..errors import KintagError
+from ..models.counters import count_states, count_unfinished
 from ..models.tags import count_fresh
 from ..models.words import user_words
 from . import library_reading as reading
@@ -125,8 +127,15 @@ class Library:
         `progress` is told how many photos are done, and of how many.
         """
         self._client.transact(follow_release)
+        failed = self._retag_jobs()["total failed"]
         for _ in self._client.wakeups(timeout):
-            if self._client.bulk_limits().paused or not self.is_retagging():
+            done = self._client.bulk_limits().paused or not self.is_retagging()
+            if self._retag_jobs()["total failed"] > failed:
+                raise KintagError(
+                    "Re-tagging has failed, so some photos keep their old tags. The worker's log"
+                    " has the cause. It is tried again when a worker starts, or by kintag index."
+                )
+            if done:
                 return
             if progress:
                 progress(*self._client.transact(count_fresh))
@@ -134,3 +143,6 @@ class Library:
             f"Re-tagging had not finished after {timeout:g} s."
             " See kintag status: is a worker running?"
         )
+
+    def _retag_jobs(self) -> Counter[str]:
+        return self._client.transact(partial(count_states, tasks=["retag"]))

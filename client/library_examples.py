@@ -42,7 +42,8 @@ def ask_about(
     ids = submit_jobs(client, task, [job], "interactive")
     if (result := client.wait(ids[0])).status != "done":
         raise InputError(f"{name}: {result.error or 'its job was cancelled. Try again.'}")
-    return None, client.transact(partial(read_jobs, ids=ids))[ids[0]].result["value"]
+    stored = client.transact(partial(read_jobs, ids=ids))[ids[0]].result or {}
+    return None, stored["value"]
 
 
 def explain(client: Client, name: PhotoName) -> Explanation:

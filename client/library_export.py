@@ -5,7 +5,7 @@ import json
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import asdict
-from typing import TextIO
+from typing import IO
 
 from .library_records import File, Photo
 
@@ -16,7 +16,7 @@ _FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]")
 _UNWRITABLE = re.compile("[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
 
 
-def write_json_lines(photos: Iterable[Photo], stream: TextIO) -> None:
+def write_json_lines(photos: Iterable[Photo], stream: IO[str]) -> None:
     """A line for each file."""
     for photo in photos:
         shared = {
@@ -31,7 +31,7 @@ def write_json_lines(photos: Iterable[Photo], stream: TextIO) -> None:
             stream.write(json.dumps(record) + "\n")
 
 
-def write_csv(photos: Iterable[Photo], stream: TextIO) -> None:
+def write_csv(photos: Iterable[Photo], stream: IO[str]) -> None:
     """A row for each word of each file, or one with no word. No cell can run as a formula."""
     # Where a spreadsheet splits at semicolons, the quotes keep a formula from starting a cell.
     writer = csv.writer(stream, quoting=csv.QUOTE_NONNUMERIC, lineterminator="\n")

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from calendar import monthrange
+from collections.abc import Mapping
 from dataclasses import replace
 from datetime import date, datetime, time
 from functools import partial
@@ -17,6 +18,7 @@ from ..models.photos import spellings
 from ..models.search import TOP, Place, best_files
 from ..models.search_conditions import MAX_FOLDER_BYTES, Condition, Scope
 from ..models.search_rows import CERTAIN
+from ..models.tags import has_photos
 from .library_examples import PhotoName, ask_about
 from .library_paging import check_limit, read_cursor, write_cursor
 from .library_query import read_query
@@ -74,14 +76,14 @@ def search(
         page = _by_keywords(client, reading.condition, scope, limit, after)
         if page.hits or by or after or not reading.may_describe:
             return page
-    if reading.denied or is_screened(words) or is_screened(words) or not plain.strip():
+    if reading.denied or is_screened(words) or not (plain.strip() and client.transact(has_photos)):
         return Page([], kind="description")
     scope = replace(scope, unless_rejected=sorted(reading.keys))
     asked = {"words": "", "description": " ".join(storable(words).split())}
     return _nearest(client, "description", asked, None, scope, limit, after)
 
 
-def read_scope(sent: dict[str, Any]) -> Scope:
+def read_scope(sent: Mapping[str, Any]) -> Scope:
     """A scope as the `search` task gets it."""
     start, end = map(datetime.fromisoformat, sent["times"])
     return Scope(sent["folders"], start, end, sent["unless_rejected"])
@@ -121,7 +123,10 @@ def _nearest(
         rows = client.call("search", arguments, "text")
     else:
         rows = ask_about(client, like, "search", arguments, "text")[1]
-    hits = [Hit(*row[:3], datetime.fromisoformat(row[3])) for row in rows[skip:end]]
+    hits = [
+        Hit(source, score, photo, datetime.fromisoformat(taken))
+        for source, score, photo, taken in rows[skip:end]
+    ]
     return Page(hits, write_cursor(kind, end) if rows[end:] and end < MAX_NEAREST else None, kind)
 
 

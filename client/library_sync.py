@@ -19,6 +19,7 @@ from ..models import tags
 from ..models.corpora import Entry, put_entries, remove_entries
 from ..models.corpora_tables import LIBRARY, PHOTOS
 from ..models.corrections import advance_revision
+from ..models.counters import count_states
 from ..models.files import FileRow
 from ..models.search_rows import replace_rows
 from ..models.search_terms import PERSON
@@ -101,11 +102,12 @@ def lessons_changed(connection: Connection) -> None:
 
 
 def follow_release(connection: Connection) -> None:
-    """Have the library re-tagged if another starter corpus has been installed."""
+    """Have the library re-tagged if another starter corpus has been installed, or a pass failed."""
     topics = list(topic_files())
     shipped = sorted(filter(Path.is_file, [*topics, *topics[0].parents[1].iterdir()]))
     states = [(file.name, file.stat().st_size, file.stat().st_mtime_ns) for file in shipped]
-    if tags.change_state(connection, "starter", _hash(states).hex()):
+    is_new = tags.change_state(connection, "starter", _hash(states).hex())
+    if is_new or count_states(connection, ["retag"])["failed"]:
         tags.request_retag(connection)
 
 
@@ -136,8 +138,8 @@ def _feed_corpora(connection: Connection, stored: Mapping[int, Stored], files: _
     changes += remove_entries(connection, LIBRARY, set(map(str, filed)) - teaching.keys())
     put_entries(connection, PHOTOS, [Entry(each.source, each.vector) for each in entries])
     remove_entries(connection, PHOTOS, [str(photo) for photo in filed if photo not in examples])
-    # A rejection counts while its photo has a file.
-    if any(_rejected(stored[photo]) for photo in filed):
+    # A correction counts while its photo has a file.
+    if any(stored[photo].corrections for photo in filed):
         lessons_changed(connection)
     elif changes:
         tags.request_retag(connection)

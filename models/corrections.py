@@ -10,18 +10,18 @@ from .library_tables import corrections, library_state, search_terms
 from .search_terms import PERSON, of_kind
 
 
-def rejections(connection: Connection) -> list[tuple[str, int, bytes]]:
-    """Each rejected word, its photo, and that photo's vector in little-endian float16."""
+def corrected(connection: Connection) -> list[tuple[str, bool, bytes]]:
+    """Each corrected word, whether it is confirmed, and its photo's vector in float16."""
     rows = connection.execute(
         text("""
-            SELECT word, photo, vector FROM corrections
+            SELECT word, confirmed, vector FROM corrections
             JOIN corpus_entries ON source = convert_to(CAST(photo AS text), 'UTF8')
                 AND corpus = (SELECT id FROM corpora WHERE name = :corpus)
-            WHERE NOT confirmed AND vector IS NOT NULL ORDER BY photo, key
+            WHERE vector IS NOT NULL ORDER BY photo, key
         """),
         {"corpus": PHOTOS},
     )
-    return [(word, photo, bytes(vector)) for word, photo, vector in rows]
+    return [(word, confirmed, bytes(vector)) for word, confirmed, vector in rows]
 
 
 def people(connection: Connection) -> set[str]:
@@ -30,7 +30,7 @@ def people(connection: Connection) -> set[str]:
 
 
 def revision(connection: Connection) -> int:
-    """A number that changes with the rejections, the people, and the added and denied words."""
+    """A number that changes with the corrections, the people, and the added and denied words."""
     return connection.execute(select(library_state.c.revision)).scalar_one()
 
 

@@ -70,7 +70,7 @@ library_state = Table(
     "library_state",
     metadata,
     Column("id", Boolean, primary_key=True),
-    # Counts the changes to listed words, rejections and people.
+    # Counts the changes to listed words, corrections and people.
     Column("revision", BigInteger, nullable=False, server_default="0"),
     # The version that tags were last stored under.
     Column("version", Text),

@@ -17,7 +17,7 @@ from .search_conditions import AnyTerm, Clauses, Condition, Scope, leading_terms
 from .search_rows import CERTAIN
 from .search_terms import count_files
 
-_STEPS_A_HIT = 50
+_STEPS_A_HIT = 100
 _LEAST_STEPS = 200
 # Compiling a query, or starting processes for it, takes longer than any search should.
 _PLAIN_PLANS = "SET LOCAL jit = off; SET LOCAL max_parallel_workers_per_gather = 0;"
@@ -67,7 +67,7 @@ def best_files(
     reached = after if leading is None or isinstance(condition, AnyTerm) else TOP
     found: list[Found] = []
     walked = hits = 0
-    while walked <= _STEPS_A_HIT * hits:
+    while walked <= _STEPS_A_HIT * (hits + 1):
         steps = max(_LEAST_STEPS, limit, walked // 2)
         files, reached = _walk(connection, leading, scope, reached, steps)
         among = "(SELECT * FROM search_files WHERE file = ANY(CAST(:files AS bigint[])) OFFSET 0)"

@@ -13,6 +13,11 @@ from .search_terms import TEXT
 
 MAX_FOLDER_BYTES = 999
 """The index holds this much of a path, and one byte more."""
+SURE = 8000
+"""Beside a rarer word, a word with this score counts as certain.
+
+Otherwise the best files would lie ever deeper in the rarer word's postings as a library grows.
+"""
 
 
 @dataclass(frozen=True)
@@ -33,7 +38,7 @@ class Phrase:
 
 @dataclass(frozen=True)
 class Every:
-    """Scores as its worst part does. With no parts, it matches all files."""
+    """Scores as its worst part does, and see `SURE`. With no parts, it matches all files."""
 
     parts: Sequence[Condition] = ()
 
@@ -87,23 +92,26 @@ def leading_terms(condition: Condition, counts: Mapping[str, int]) -> set[str] |
 
     None if a file can match without any.
     """
-
-    def files(terms: set[str]) -> int:
-        return sum(counts[term] for term in terms)
-
     match condition:
         case AnyTerm(terms):
             return counts.keys() & terms
         case Phrase():
-            return min((counts.keys() & {term} for term in condition.terms), key=files)
+            return leading_terms(Every([AnyTerm([term]) for term in condition.terms]), counts)
         case Every(parts):
-            each = (leading_terms(part, counts) for part in parts)
-            return min((terms for terms in each if terms is not None), key=files, default=None)
+            return _rarest(parts, counts)[1]
         case Either(parts):
             found = [leading_terms(part, counts) for part in parts]
             return None if None in found else {term for terms in found for term in terms or ()}
         case Without():
             return None
+
+
+def _rarest(
+    parts: Sequence[Condition], counts: Mapping[str, int]
+) -> tuple[Condition | None, set[str] | None]:
+    """The part whose leading terms have the fewest files, and those terms."""
+    led = [(part, terms) for part in parts if (terms := leading_terms(part, counts)) is not None]
+    return min(led, key=lambda each: sum(counts[term] for term in each[1]), default=(None, None))
 
 
 class Clauses:
@@ -132,11 +140,18 @@ class Clauses:
                 scores = (f"own.scores[array_position(own.terms, {name})]" for name in names)
                 return f"greatest({', '.join(['0', *scores])})"
             case Every(parts):
-                return f"least({', '.join([str(CERTAIN), *map(self.score, parts)])})"
+                rarest, _ = _rarest(parts, self._counts)
+                scores = (
+                    self.score(each) if each is rarest else self._sure(each) for each in parts
+                )
+                return f"least({', '.join([str(CERTAIN), *scores])})"
             case Either(parts):
                 return f"greatest({', '.join(['0', *map(self.score, parts)])})"
             case Phrase() | Without():
                 return f"{CERTAIN} * CAST({self._matches(condition, 'own')} AS int)"
+
+    def _sure(self, condition: Condition) -> str:
+        return f"coalesce(nullif(least({self.score(condition)}, {SURE}), {SURE}), {CERTAIN})"
 
     def _matches(self, condition: Condition, row: str) -> str:
         match condition:

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Collection, Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from sqlalchemy import Connection, Row, exists, func, select, text, update
 
@@ -143,7 +143,7 @@ def has_photos(connection: Connection) -> bool:
 
 def uncertain_photos(
     connection: Connection, after: tuple[float, int], limit: int
-) -> Sequence[Row[Any]]:
+) -> Sequence[Row[float, int]]:
     """Rows of confidence and photo, the least sure first, that the user has said nothing of."""
     place = (photo_tags.c.confidence, photo_tags.c.photo)
     later = text("(confidence, photo_tags.photo) > (:confidence, :photo)")

@@ -5,6 +5,7 @@ import unicodedata
 
 import pytest
 
+from kintag.client.library_sync import follow_release
 from kintag.errors import ConflictError, LimitError, NotFoundError, UsageError
 from kintag.models import corrections
 
@@ -49,9 +50,9 @@ def test_the_library_corpus_holds_only_what_the_user_has_said(shelf):
 
 def test_the_tagger_is_told_when_rejections_or_people_change(shelf):
     def told():
-        reads = (corrections.revision, corrections.people, corrections.rejections)
-        revision, people, rejections = map(shelf.client.transact, reads)
-        return revision, people, [(word, photo, len(vector)) for word, photo, vector in rejections]
+        reads = (corrections.revision, corrections.people, corrections.corrected)
+        revision, people, said = map(shelf.client.transact, reads)
+        return revision, people, [(word, true, len(vector)) for word, true, vector in said]
 
     start = told()[0]
     photo = shelf.put("a", {"dog": 0.9})
@@ -60,7 +61,7 @@ def test_the_tagger_is_told_when_rejections_or_people_change(shelf):
     assert told() == (start + 1, {"Emma"}, [])
     shelf.library.reject(photo, ["dog"])
     revision, _, rejections = told()
-    assert (revision > start + 1, rejections) == (True, [("dog", photo, 2 * 768)])
+    assert (revision > start + 1, rejections) == (True, [("dog", False, 2 * 768)])
     shelf.delete("a")
     assert told() == (revision + 1, {"Emma"}, [])
 
@@ -70,6 +71,15 @@ def test_many_corrections_ask_for_one_pass(shelf):
     for photo in photos:
         shelf.library.confirm(photo, ["Rex"])
     assert shelf.sql("SELECT count(*) FROM jobs WHERE task = 'retag' AND queue = 'bulk'") == [1]
+
+
+def test_another_starter_asks_for_a_pass_once(shelf):
+    shelf.put("a")
+    shelf.sql("UPDATE library_state SET starter = 'of an earlier release'")
+    for passes in (1, 0):
+        shelf.sql("DELETE FROM jobs")
+        shelf.client.transact(follow_release)
+        assert shelf.sql("SELECT count(*) FROM jobs WHERE task = 'retag'") == [passes]
 
 
 def test_a_denied_word_is_gone_from_what_is_stored_until_it_is_allowed(shelf):

@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 
 from kintag.errors import UsageError
 from kintag.models import search
+from kintag.models.search_conditions import SURE
 from kintag.models.search_rows import SearchRow, replace_rows
 
 SHARES = {"person": 0.6, "dog": 0.3, "beach": 0.1, "snow": 0.02, "giraffe": 0.003, "zebra": 0}
@@ -47,13 +48,25 @@ def written(query):
     return f"({written(query[1])} {query[0]} {written(query[2])})"
 
 
+def rarest(query):
+    """The rarest words of which every match has one."""
+    if isinstance(query, str):
+        return {query}
+    left, right = rarest(query[1]), rarest(query[2])
+    return {"AND": min(left, right, key=share), "OR": left | right, "AND NOT": left}[query[0]]
+
+
+def share(words):
+    return sum(SHARES[word] for word in sorted(words))
+
+
 def score(query, row):
     if isinstance(query, str):
         return dict(zip(row.terms, row.scores, strict=True)).get(f"t{query}", 0)
     left, right = score(query[1], row), score(query[2], row)
-    return {"AND": min(left, right), "OR": max(left, right), "AND NOT": left * (not right)}[
-        query[0]
-    ]
+    rarer, commoner = (left, right) if rarest(query) == rarest(query[1]) else (right, left)
+    both = rarer if commoner >= SURE else min(rarer, commoner)
+    return {"AND": both, "OR": max(left, right), "AND NOT": left * (not right)}[query[0]]
 
 
 @settings(max_examples=60, deadline=None, derandomize=True, database=None)
