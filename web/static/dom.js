@@ -1,0 +1,64 @@
+// Building the page. Text only ever becomes a text node or an attribute, never markup.
+
+const SVG = "http://www.w3.org/2000/svg";
+
+export const $ = (selector) => document.querySelector(selector);
+
+/** `element("a.chip", { href }, word)`. Children that are false, null or empty are left out. */
+export function element(name, properties = {}, ...children) {
+  const [tag, ...classes] = name.split(".");
+  const made = Object.assign(document.createElement(tag), properties);
+  if (classes.length) made.classList.add(...classes);
+  return fill(made, ...children);
+}
+
+export function fill(parent, ...children) {
+  parent.replaceChildren(...children.filter(Boolean));
+  return parent;
+}
+
+/** Shows a line while it has something to say. Screen readers repeat text that is set again. */
+export function say(line, text) {
+  if (line.textContent !== text) line.textContent = text;
+  line.hidden = !text;
+}
+
+export function icon(name) {
+  const [svg, use] = ["svg", "use"].map((tag) => document.createElementNS(SVG, tag));
+  use.setAttribute("href", `/static/icons.svg#${name}`);
+  svg.classList.add("icon");
+  svg.ariaHidden = "true";
+  return fill(svg, use);
+}
+
+/** Fills a frame with a picture, or with an icon if that can't be shown, as on an unplugged disk. */
+export function thumbnail(frame, image = {}) {
+  const onerror = () => fill(frame, icon("photo"));
+  frame.classList.add("thumbnail");
+  const properties = { alt: "", decoding: "async", draggable: false, onerror, ...image };
+  return fill(frame, element("img", properties));
+}
+
+/** Runs `actions[key]` for a key that isn't being typed into a field or meant for the browser. */
+export function onKeys(target, actions) {
+  target.addEventListener("keydown", (event) => {
+    const action = actions[event.key.length === 1 ? event.key.toLowerCase() : event.key];
+    const dialog = $("dialog[open]");
+    if (!action || event.ctrlKey || event.metaKey || event.altKey) return;
+    if (event.target.matches("input") || (dialog && !dialog.contains(target))) return;
+    event.preventDefault();
+    action(event);
+  });
+}
+
+let noticeTimer;
+
+export function notify(text) {
+  const notice = $("#notice");
+  // All that is outside an open dialog is hidden from screen readers.
+  ($("dialog[open]") ?? document.body).append(notice);
+  notice.showPopover();
+  notice.textContent = text;
+  clearTimeout(noticeTimer);
+  noticeTimer = setTimeout(() => notice.hidePopover(), 3000 + 50 * text.length);
+}

@@ -1,0 +1,19 @@
+// Numbers, dates and paths as they are shown.
+
+const DAY = new Intl.DateTimeFormat(undefined, { dateStyle: "long", timeStyle: "short" });
+const MONTH = new Intl.DateTimeFormat(undefined, { month: "long", year: "numeric" });
+
+export const number = (value) => value.toLocaleString();
+export const counted = (count, one, many = `${one}s`) =>
+  `${number(count)} ${count === 1 ? one : many}`;
+export const percent = (score) => `${Math.round(100 * score)}%`;
+export const day = (taken) => DAY.format(new Date(taken));
+export const month = (taken) => MONTH.format(new Date(taken));
+export const fileName = (path) => path.slice(path.lastIndexOf("/") + 1);
+export const folderOf = (path) => path.slice(0, path.lastIndexOf("/")) || "/";
+
+export function duration(seconds) {
+  if (seconds < 90) return counted(Math.ceil(seconds), "second");
+  if (seconds < 90 * 60) return counted(Math.round(seconds / 60), "minute");
+  return counted(Math.round(seconds / 3600), "hour");
+}

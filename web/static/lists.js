@@ -1,0 +1,97 @@
+// What each list of photos asks the server for, and what it says of the answer.
+
+import * as api from "./api.js";
+import { element } from "./dom.js";
+import { counted, number, percent } from "./format.js";
+import { asQuery, changed, link } from "./route.js";
+
+const anchor = (href, text) => element("a", { href }, text);
+const amount = (hits, more, ...names) =>
+  more ? `The first ${number(hits.length)}` : counted(hits.length, ...names);
+
+/**
+ * `load(paging)` gives a page. `summary` and `empty` take the hits so far, whether there are more,
+ * what kind of search found them, and whether tags are still being brought up to date.
+ */
+export function listFor(place) {
+  if (place.view === "review") return review;
+  if (place.view === "teach" && place.word) return lesson(place.word);
+  return place.q || place.like ? results(place) : newest(place);
+}
+
+export const scopeOf = ({ folder, since, until }) => ({ folder, since, until });
+
+function newest(place) {
+  const narrowed = Object.values(scopeOf(place)).some(Boolean);
+  return {
+    title: "Photos",
+    dated: true,
+    narrows: true,
+    load: (paging) => api.search({ ...scopeOf(place), ...paging }),
+    summary: () => ["Newest first. Pick a few and name them to teach kintag a word."],
+    empty: () =>
+      narrowed
+        ? ["No photos there", "Try other dates, or a folder higher up."]
+        : [
+            "No photos yet",
+            "Index a folder, and its photos appear here as they are tagged. To try just one, drop it on this page.",
+            element("code", {}, "kintag index ~/Pictures"),
+          ],
+  };
+}
+
+function results(place) {
+  const { q, like, by } = place;
+  const describe = anchor(changed({ by: "description" }), "Search by description instead");
+  return {
+    title: like ? "Similar photos" : q,
+    narrows: true,
+    load: (paging) => api.search({ q, like, by, ...scopeOf(place), ...paging }),
+    summary: ({ hits, more, kind }) =>
+      ({
+        keywords: [`${amount(hits, more, "photo")}, best match first. `, describe],
+        description: ["The photos that best fit this description."],
+        example: ["The most alike come first."],
+      })[kind],
+    empty: ({ kind }) => [
+      "Nothing matches",
+      "Try fewer words, or join them with OR.",
+      kind === "keywords" && Object.assign(describe.cloneNode(true), { className: "button" }),
+    ],
+  };
+}
+
+const review = {
+  title: "Review",
+  load: api.review,
+  badge: ({ score }) => `${percent(score)} sure`,
+  summary: ({ hits, more }) => [
+    `${amount(hits, more, "photo")} that kintag rejected or is unsure of.`,
+    " Confirm, reject or add a tag, and a photo leaves this list.",
+  ],
+  empty: () => ["Nothing to review", "Photos that kintag rejects or is unsure of are listed here."],
+};
+
+function lesson(word) {
+  const isExample = ({ score }) => score === 1;
+  return {
+    title: `Teaching “${word}”`,
+    word,
+    load: (paging) => api.search({ q: asQuery(word), by: "keywords", ...paging }),
+    badge: (hit) => (isExample(hit) ? "Example" : percent(hit.score)),
+    summary({ hits, more, retagging }) {
+      const examples = hits.filter(isExample);
+      const others = hits.length - examples.length;
+      const matches = counted(others, "other match", "other matches");
+      const found = `${counted(examples.length, "example")} and ${matches}${more ? " so far" : ""}. `;
+      if (retagging) return [found, "Looking through the library…"];
+      if (others) return [found, "Pick some to say which are right and which are not."];
+      return [
+        found,
+        "A word spreads from three or more photos that look alike, unless it names a person. ",
+        anchor(link({ like: examples[0].photo, word }), "Find more examples"),
+      ];
+    },
+    empty: () => ["No photo has this word", "Pick a few photos, and name them."],
+  };
+}

@@ -1,0 +1,18 @@
+// What is shown is all in the address after #, so that Back, reload and bookmarks work.
+
+export function route() {
+  return { view: "photos", ...Object.fromEntries(new URLSearchParams(location.hash.slice(1))) };
+}
+
+export const parameters = (values) =>
+  new URLSearchParams(Object.entries(values).filter(([, value]) => value));
+
+export const link = (place) => `#${parameters({ view: "photos", ...place })}`;
+
+/** The address of what is shown now, with some of it changed. */
+export const changed = (changes) => link({ ...route(), ...changes });
+
+/** A search for just this tag: without quotes, "hot dog" would also find a dog on a hot day. */
+export const asQuery = (word) => (/\s/.test(word) && !/["“”]/.test(word) ? `"${word}"` : word);
+
+export const wordLink = (word) => link({ q: asQuery(word) });

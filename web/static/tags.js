@@ -1,0 +1,132 @@
+// The tags on a photo's page, with their reasons, and the user's corrections of them.
+
+import * as api from "./api.js";
+import { $, element, fill, icon, notify, onKeys, say, thumbnail } from "./dom.js";
+import { fileName, percent } from "./format.js";
+import { changed, wordLink } from "./route.js";
+import { libraryChanged } from "./status.js";
+import { offerSuggestions } from "./suggestions.js";
+
+const DONE = { confirm: "Confirmed", reject: "Rejected", undo: "Took back what you said of" };
+const DOUBT = "kintag doesn’t understand this photo, so search finds it only by your own words.";
+
+const form = $("#add");
+/** By word. A row keeps its place when its score changes, so that the next click hits it too. */
+const rows = new Map();
+let shown;
+let corrections = Promise.resolve();
+
+export function clearTags() {
+  shown = undefined;
+  rows.clear();
+  form.reset();
+  for (const part of ["#tags", "#confidence"]) fill($(part));
+  say($("#doubt"), "");
+}
+
+/** Returns a function that adds the reasons, which take a worker to find. */
+export function showTags(photo, signal) {
+  shown = { id: photo.id, signal };
+  update(photo, "append");
+  return async () => {
+    for (const tag of (await api.why(photo.id, signal)).tags) {
+      if (rows.has(tag.word)) fill(rows.get(tag.word).querySelector(".reason"), ...reason(tag));
+    }
+  };
+}
+
+export function photoLink({ photo, source }) {
+  const open = element("a", { href: changed({ photo }), title: fileName(source) });
+  return thumbnail(open, { src: api.thumbnailUrl(photo), alt: fileName(source) });
+}
+
+function update(photo, insert) {
+  const rejected = photo.rejected_words.map((word) => ({ word, score: 0 }));
+  const tags = new Map([...photo.tags, ...rejected].map(({ word, score }) => [word, score]));
+  for (const [word, row] of rows) {
+    if (tags.has(word)) continue;
+    if (row.contains(document.activeElement)) $(".panel").focus();
+    rows.delete(word);
+    row.remove();
+  }
+  for (const [word, score] of tags) {
+    if (!rows.has(word)) $("#tags")[insert](rows.set(word, newRow(word)).get(word));
+    const row = rows.get(word);
+    const isRejected = photo.rejected_words.includes(word);
+    row.classList.toggle("rejected", isRejected);
+    row.querySelector("progress").value = score;
+    row.querySelector(".score").textContent = percent(score);
+    row.querySelector(".confirm").ariaPressed = photo.confirmed.includes(word);
+    row.querySelector(".reject").ariaPressed = isRejected;
+  }
+  $("#confidence").textContent = `${percent(photo.confidence)} confidence in this photo`;
+  say($("#doubt"), photo.rejected ? DOUBT : "");
+}
+
+function newRow(word) {
+  const button = (action, name, key, symbol) => {
+    const labels = { ariaLabel: `${name} ${word}`, title: `${name} (${key})` };
+    const made = element(`button.round.${action}`, labels, icon(symbol));
+    made.onclick = () => correct(word, () => (made.ariaPressed === "true" ? "undo" : action));
+    return made;
+  };
+  return element(
+    "li.tag",
+    { tabIndex: -1 },
+    element("a.word", { href: wordLink(word) }, word),
+    element("progress", { ariaHidden: true }),
+    element("span.score"),
+    button("confirm", "Confirm", "Y", "tick"),
+    button("reject", "Reject", "N", "cross"),
+    element("div.reason", {}, "\u00a0"),
+  );
+}
+
+function reason({ neighbours, implied_by: narrower, confirmed }) {
+  const speaking = neighbours.filter(({ weight }) => weight > 0);
+  const photos = speaking.filter(({ photo }) => photo !== null && photo !== shown.id);
+  const scenes = speaking.filter(({ photo }) => photo === null).map(({ source }) => `“${source}”`);
+  const line = (text, title = "") => element("p", { title }, text);
+  const strip = photos.length && element("div.strip", {}, ...photos.map(photoLink));
+  if (narrower) return [line(`Follows from ${narrower}`), strip];
+  if (strip) return [line("Like these photos"), strip];
+  if (scenes.length) return [line(`Like ${scenes[0]}`, scenes.join("\n"))];
+  return [line(confirmed ? "Your word" : "From the picture itself")];
+}
+
+/** One at a time, so that quick keys are stored in the order in which they were pressed. */
+function correct(word, choose) {
+  const { id, signal } = shown;
+  const work = async () => {
+    const action = choose();
+    await api.correct([id], word, action);
+    notify(`${DONE[action]} “${word}”.`);
+    libraryChanged();
+    const photo = await api.photo(id);
+    if (!signal.aborted) update(photo, "prepend");
+  };
+  corrections = corrections.then(work).catch((error) => notify(error.message));
+}
+
+const chosen = () => document.activeElement.closest(".tag");
+
+function choose(sibling) {
+  (chosen() ? chosen()[sibling] : $(".tag"))?.focus();
+}
+
+offerSuggestions(form.word);
+form.word.addEventListener("leave", () => $(".panel").focus());
+form.addEventListener("submit", (event) => {
+  event.preventDefault();
+  if (!shown) return;
+  correct(form.word.value.trim(), () => "confirm");
+  form.reset();
+});
+
+onKeys($("#photo"), {
+  ArrowDown: () => choose("nextElementSibling"),
+  ArrowUp: () => choose("previousElementSibling"),
+  y: () => chosen()?.querySelector(".confirm").click(),
+  n: () => chosen()?.querySelector(".reject").click(),
+  a: () => form.word.focus(),
+});
