@@ -1,7 +1,7 @@
 # Build from the repository's root: docker build -f deploy/Dockerfile -t kintag .
 FROM python:3.12-slim AS build
 COPY . /source
-RUN python -m venv /opt/kintag && /opt/kintag/bin/pip install --no-cache-dir "/source[s3]"
+RUN python -m venv /opt/kintag && /opt/kintag/bin/pip install --no-cache-dir "/source[jxl,raw,s3]"
 
 FROM python:3.12-slim
 COPY --from=build /opt/kintag /opt/kintag
