@@ -20,7 +20,7 @@ COMMANDS = {
     "words": ("teach:words", "Add words to the vocabulary, or deny them."),
     "export": ("search:export", "Write the library's tags as CSV or JSON Lines."),
     "folders": ("desktop:folders", "List, narrow or forget the indexed folders."),
-    "sidecars": ("desktop:sidecars", "Write tags to XMP sidecars, or take them out."),
+    "sidecars": ("desktop:sidecars", "Take kintag's tags out of XMP sidecars."),
     "corpus": ("corpus:corpus", "Add, list, show or remove corpora."),
     "eval": ("evaluate:evaluate", "Measure methods against labelled photos."),
     "status": ("status:status", "Count jobs and workers."),

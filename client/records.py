@@ -34,7 +34,7 @@ class Request:
             "method": self.method,
             "corpora": list(self.corpora),
             "words": None if self.words is None else list(self.words),
-            "top": self.top,
+            "top": None if self.top is None else int(self.top),
             "settings": {key: str(value) for key, value in self.settings.items()},
         }
 

@@ -9,20 +9,22 @@ import time
 import uuid
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cache, partial
+from os import PathLike
 from typing import TYPE_CHECKING, Any
 
 from sqlalchemy import Connection
 
 from ..annotation.settings import needs, parse_settings
+from ..corpus.choice import check_alike, check_method
 from ..errors import LimitError, UsageError
-from ..models.corpora import get_corpus
-from ..models.corpora_tables import STARTER
+from ..models.corpora import get_corpus, no_such_corpus
+from ..models.corpora_tables import LIBRARY, PHOTOS, STARTER
 from ..models.job_tables import Queue
 from ..models.jobs import read_jobs
 from ..models.leases import worker_hosts
 from ..models.submissions import NewJob, insert_jobs, reserve_ids
 from .inputs import PHOTO, Input, as_item, new_job
-from .records import Request
+from .records import Item, Request
 
 if TYPE_CHECKING:
     from .api import Client
@@ -47,10 +49,10 @@ def submit(
     """Check the call, and queue a `tag` job for each input."""
     if queue not in (None, "interactive", "bulk"):
         raise UsageError(f"There is no queue {queue!r}. Use interactive or bulk.")
-    if isinstance(inputs, str | bytes):
+    if isinstance(inputs, str | bytes | PathLike | Item):
         raise UsageError("submit_many takes several inputs. Put this one in a list, or use submit.")
     check_request(request)
-    uses_model(client, request)
+    check_corpora(client, request)
     body = request.body()
     return submit_jobs(client, "tag", new_jobs(client, inputs, body, upload), queue, body)
 
@@ -77,17 +79,28 @@ def check_request(request: Request) -> None:
         raise UsageError("A request's corpora and words are lists, not single strings.")
     if request.top is not None and not 1 <= request.top <= MAX_TOP:
         raise UsageError(f"top can't be {request.top}. Ask for 1 to {MAX_TOP:,} words.")
-    if request.words is not None and not request.words:
+    if request.words is not None and len(request.words) == 0:
         raise UsageError("The list of words is empty. Give at least one, or no list.")
-    if len(request.words or ()) > MAX_WORDS:
+    if request.words is not None and len(request.words) > MAX_WORDS:
         raise LimitError(f"The list of words is too long. Give at most {MAX_WORDS:,}.")
 
 
+def check_corpora(client: Client, request: Request) -> str:
+    """The encoder of a request's corpora. Raises `UsageError` if they can't serve its method."""
+    names = request.corpora or [STARTER]
+    if PHOTOS in names:
+        raise no_such_corpus(PHOTOS)
+    # The starter has no row, and is of the library's kind.
+    stored = [LIBRARY if name == STARTER else name for name in names]
+    rows = [client.transact(partial(get_corpus, name=name)) for name in stored]
+    check_alike((name, row.encoder, row.dimensions) for name, row in zip(names, rows, strict=True))
+    check_method(request.method, names[0], rows[0].encoder)
+    return rows[0].encoder
+
+
 def uses_model(client: Client, request: Request) -> bool:
-    """Whether the request's photos go through SigLIP. Raises `NotFoundError` for a corpus."""
-    names = [name for name in request.corpora if name != STARTER]
-    found = [client.transact(partial(get_corpus, name=name)).encoder for name in names]
-    return "vector" in needs(request.method) and set(found) <= {"siglip2"}
+    """Whether the request's photos go through SigLIP."""
+    return "vector" in needs(request.method) and check_corpora(client, request) == "siglip2"
 
 
 def workers_are_local(client: Client) -> bool:

@@ -15,6 +15,7 @@ from ..models.corpora_versions import Version, find_draft, find_version, live_fo
 from ..models.database import transact
 from ..vision.encoding import VERSIONS
 from .assembly import assemble
+from .choice import check_alike
 from .delta import Layers
 from .files import DamageError, map_arrays
 from .segment import OpenCorpus, Segment
@@ -140,13 +141,6 @@ def _rebuilding(corpus: CorpusRow, cause: str) -> ServiceError:
 
 @lru_cache(maxsize=2)
 def _merged(corpora: tuple[OpenCorpus, ...]) -> OpenCorpus:
-    first = corpora[0]
-    for other in corpora:
-        if (other.encoder, other.dimensions) != (first.encoder, first.dimensions):
-            kinds = (
-                f"{each.version.partition('@')[0]} ({each.encoder}, {each.dimensions} dimensions)"
-                for each in (first, other)
-            )
-            raise UsageError(f"The corpora {' and '.join(kinds)} don't fit. Use one of them.")
+    check_alike((each.version, each.encoder, each.dimensions) for each in corpora)
     version = ", ".join(each.version for each in corpora)
     return Union(corpora, version, max(corpora, key=len).fitted)

@@ -9,8 +9,8 @@ from pathlib import Path
 from ..annotation.settings import has_setting, needs
 from ..client import Client, Item, Request, Result
 from ..client.items import item_of
+from ..client.submitting import check_corpora
 from ..errors import InputError, UsageError
-from ..models.corpora_tables import STARTER
 from .answers import ask
 from .examples import Examples, find_examples
 from .labels import Labels, labels_of, read_rows
@@ -51,6 +51,7 @@ def evaluate(
             f"{manifest}: there is nothing to measure against. Give its rows keywords or captions"
             " and, with a list of words, some that are on the list."
         )
+    encoders = [check_corpora(client, request) for request in requests]
     done, total = count(1), 2 * len(rows) * len(requests)
     readable: list[Item] = []
 
@@ -59,7 +60,7 @@ def evaluate(
         return find_examples(client, readable, encoder, max(SEARCH_LENGTHS))
 
     trials = []
-    for request, truth in zip(requests, labels, strict=True):
+    for request, truth, encoder in zip(requests, labels, encoders, strict=True):
         items = [item_of(row, request) for row in rows]
         answers = ask(client, items, request, truth, lambda: progress(next(done), total))
         if not any(result.status == "done" for result in answers.results):
@@ -70,13 +71,8 @@ def evaluate(
             for item, result in zip(items, answers.results, strict=True)
         ]
         pictured = "candidates" not in needs(request.method)
-        similar = examples(_encoder(client, request)) if pictured else None
+        similar = examples(encoder) if pictured else None
         name = " ".join([request.method, *(f"{k}={v}" for k, v in request.settings.items())])
         record = summarise(request, answers, truth, similar)
         trials.append(Trial(name, record, answers.results, truth))
     return trials
-
-
-def _encoder(client: Client, request: Request) -> str:
-    named = [name for name in request.corpora if name != STARTER]
-    return client.corpora.summary(named[0]).encoder if named else "siglip2"

@@ -73,6 +73,17 @@ def test_a_wrong_request_submits_nothing(client, wrong):
     assert client.status() == before
 
 
+def test_one_input_is_not_taken_for_many(client, tmp_path):
+    for one in ("a.jpg", b"bytes", tmp_path, Item(blobs=[1])):
+        with pytest.raises(UsageError, match="in a list"):
+            client.submit_many(one)
+
+
+def test_a_request_may_be_made_of_numpy_values(client):
+    request = replace(FEATURES, words=np.array(["north", "south"]), top=np.int64(1))
+    assert best_word(client.wait(client.submit(vectors(1)[0], request), 120)) == "north"
+
+
 def test_a_key_gives_its_first_job_even_to_clients_that_race(client):
     items = [Item(features=row, key=f"race {at}") for at, row in enumerate(vectors(50))]
     with ThreadPoolExecutor(4) as threads:

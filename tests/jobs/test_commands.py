@@ -65,6 +65,9 @@ def test_a_failed_photo_gives_status_one_and_can_be_retried(stack, tmp_path):
     [
         (["--method", "guess"], "guess"),
         (["--corpus", "nowhere"], "nowhere"),
+        (["--corpus", ".photos"], ".photos"),
+        (["--corpus", "compass", "--corpus", "starter"], "compass (features, 64 dimensions) and"),
+        (["--method", "rwrm"], "needs a corpus of blobs, but starter"),
         (["--set", "colour=3"], "colour"),
         (["--set", "s"], "KEY=VALUE"),
     ],
