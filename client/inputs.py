@@ -105,7 +105,8 @@ def _vector(features: Floats | Sequence[float]) -> bytes:
     import numpy as np
 
     try:
-        vector = np.asarray(features, "<f4")
+        with np.errstate(over="ignore"):
+            vector = np.asarray(features, "<f4")
     except (TypeError, ValueError, OverflowError) as error:
         raise InputError("its features aren't all numbers. Give one flat list.") from error
     if vector.ndim != 1 or not 0 < len(vector) <= MAX_VALUES:

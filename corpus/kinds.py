@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from ..annotation.arrays import Floats
 from ..errors import ConflictError, InputError, UsageError
 from ..models.base import to_bytes
 from ..models.corpora import MAX_SOURCE_BYTES
@@ -60,12 +61,18 @@ def check(row: Row, kind: Kind) -> None:
         raise InputError(f"it has {has}, and the corpus holds {kind}. Give it those.")
     if row.features is not None:
         largest = _LARGEST_FEATURE if kind.encoder == "features" else _LARGEST_ENCODED
-        if not abs(row.features).max() <= largest:
-            raise InputError(
-                f"its features hold NaN, or a number beyond {largest:g}. Give smaller numbers."
-            )
+        check_magnitude(row.features, largest)
         if kind.dimensions > cells.MAX_DIMENSIONS:
             raise InputError(f"it has too many features. Give at most {cells.MAX_DIMENSIONS:,}.")
+
+
+def check_magnitude(features: Floats, largest: float = _LARGEST_FEATURE) -> None:
+    """Raise `InputError` unless distances to a vector can be worked out."""
+    if not abs(features).max() <= largest:
+        raise InputError(
+            "its features hold NaN, infinity or too large a number."
+            f" Give numbers between -{largest:g} and {largest:g}."
+        )
 
 
 def _kind_of(row: Row, encoder: str | None) -> Kind:

@@ -7,6 +7,7 @@ import numpy as np
 from ..annotation.records import Query
 from ..client.inputs import ENCODING, PHOTO
 from ..client.records import Request
+from ..corpus.kinds import check_magnitude
 from ..errors import InputError, KintagError, ServiceError
 from ..vision.encoding import VERSIONS, Encoding, unpack
 from .handler import Context, Job, Outcome
@@ -63,8 +64,8 @@ def _encode(
         return {}
     if tagger.encoder not in VERSIONS:
         refusal = InputError(
-            f"it is a photo, but the corpus holds {tagger.encoder}, which kintag can't compute"
-            f" from one. Submit {tagger.encoder}, or name another corpus."
+            f"it is a photo, but {tagger.version} holds {tagger.encoder}, which kintag can't"
+            f" compute from one. Submit {tagger.encoder}, or name another corpus."
         )
         return {job.id: refusal for job in jobs}
     # Feature jobs shouldn't wait for the decoders to be imported.
@@ -91,7 +92,6 @@ def _query(job: Job, encoding: Encoding | InputError | None, tagger: Tagger) -> 
     vector, regions = (encoding.vector, encoding.regions) if encoding else (None, None)
     if form is None and job.data is not None:
         vector = np.frombuffer(job.data, "<f4")
-        if not np.isfinite(vector).all():
-            raise InputError("its features hold NaN or infinity. Give finite numbers.")
+        check_magnitude(vector)
     get = job.arguments.get
     return Query(vector, regions, get("blobs"), get("seed"), get("candidates"))

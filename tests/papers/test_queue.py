@@ -68,10 +68,12 @@ def test_a_clients_candidates_are_refined(stack):
     assert [word for word, _ in result.tags] == ["Sea", "sand", "kiosk"]
 
 
-@pytest.mark.parametrize("method", ["sbia", "mannosearch-y"])
-def test_features_too_large_for_any_distance_end_without_harm_to_their_chunk(stack, method):
+@pytest.mark.parametrize("method", ["kin", "sbia", "mannosearch-y"])
+def test_features_too_large_for_any_distance_fail_without_harm_to_their_chunk(stack, method):
     client = stack.client
-    jobs = client.submit_many([[3e38, -3e38], [1e20, 0], [0, 0]], Request(method, ["features"]))
+    jobs = client.submit_many(
+        [[3e38, -3e38], [1e20, 0], [1e300, 0], [0, 0]], Request(method, ["features"])
+    )
     *wild, tame = client.results(jobs, ordered=True, timeout=120)
     assert tame.tags[0].word in ("sea", "sand")
-    assert all(each.rejected or "large" in (each.error or "") for each in wild)
+    assert all("too large" in each.error for each in wild)
