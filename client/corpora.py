@@ -126,6 +126,8 @@ class Corpora:
 
     def remove_entries(self, name: str, sources: Iterable[str | os.PathLike[str]]) -> int:
         """Remove entries by source, or all that came from a folder, a manifest or a matrix."""
+        if isinstance(sources, str | os.PathLike):
+            raise UsageError("remove_entries takes several sources. Put this one in a list.")
         _check_name(name)
         self._row(name)
         return sum(self._remove_source(name, os.fspath(source)) for source in sources)

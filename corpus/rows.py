@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..errors import InputError, UsageError
-from ..vision.formats import read_photo
+from ..vision.formats import PHOTO_SUFFIXES, read_photo
 from . import cells
 from .manifest import BadRow, Row, read_manifest, read_matrix
 from .manifest_records import read_records
@@ -30,6 +30,11 @@ def read_rows(source: Path) -> Iterator[Row | BadRow]:
         return _matrix_rows(source)
     if source.suffix.lower() in MANIFEST_SUFFIXES:
         return read_manifest(source)
+    if source.suffix.lower() not in PHOTO_SUFFIXES:
+        raise InputError(
+            f"{source}: its name is not that of a photo, a .npy matrix or a manifest."
+            " Give a manifest the ending .jsonl, .csv or .tsv."
+        )
     return iter([photo_row(source)])
 
 
@@ -92,9 +97,8 @@ def _array_row(index: int, vector: Any, keywords: Any, captions: Any, source: An
     except InputError as error:
         return BadRow(row.place, f"{row.place}: {error}")
     if source is None:
-        source = sha256(vector.tobytes() + ascii([row.keywords, row.text]).encode()).hexdigest()[
-            :24
-        ]
+        content = vector.tobytes() + ascii([row.keywords, row.text]).encode()
+        source = sha256(content).hexdigest()[:24]
     row.source = str(source)
     return row
 

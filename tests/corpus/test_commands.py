@@ -142,6 +142,19 @@ def test_a_matrix_takes_its_words_from_the_manifest_beside_it(stack, write, tmp_
     assert best_word(stack.client, name, [8, 8]) == "sun"
 
 
+def test_a_path_in_place_of_a_list_of_sources_removes_nothing(stack, name):
+    corpora = stack.client.corpora
+    corpora.add_features(name, np.eye(2), [["sea"], ["sky"]], sources=["/p/a.jpg", "/p/b.jpg"])
+    with pytest.raises(UsageError, match="in a list"):
+        corpora.remove_entries(name, "/p/a.jpg")
+    assert corpora.summary(name).entries == 2
+
+
+def test_a_file_of_no_known_kind_is_refused_with_the_kinds_there_are(stack, write, name):
+    with pytest.raises(InputError, match=r"captions\.txt: .* \.csv"):
+        stack.client.corpora.add(name, write("captions.txt", "image,caption\na.jpg,sea\n"))
+
+
 def test_the_kind_is_that_of_most_rows_and_other_kinds_are_refused(stack, write, name):
     corpora = stack.client.corpora
     rows = [{"features": vector, "keywords": ["x"]} for vector in ([1], [1, 2], [3, 4])]
