@@ -29,13 +29,13 @@ def read_items(path: Path, request: Request) -> Iterator[Item]:
         else:
             yield item_of(photo_row(path), request)
     except InputError as error:
-        yield Item(str(path), error=str(error).removeprefix(f"{path}: "))
+        yield _failed(str(path), str(error))
 
 
 def item_of(row: Row | BadRow, request: Request) -> Item:
     """The parts of a row that the request's method reads."""
     if isinstance(row, BadRow):
-        return Item(row.source, error=row.error)
+        return _failed(row.source, row.error)
     if request.method == "web" and row.candidates is None:
         return Item(row.source, candidates=_web_candidates(row))
     if "vector" not in needs(request.method):
@@ -45,11 +45,16 @@ def item_of(row: Row | BadRow, request: Request) -> Item:
     if row.path is not None:
         return Item(row.source, row.path, seed=row.seed)
     other = "rwrm" if row.blobs is not None else "refine" if row.candidates else "web"
-    return Item(
-        row.source,
-        error=f"{row.place}: it has no file on this machine and no features, and kintag fetches"
-        f" no URL. Give one of them, or use --method {other}.",
+    lack = "kintag fetches no URL" if "url" in row.text else "it has no file and no features"
+    return _failed(
+        row.source, f"{row.place}: {lack}. Give a photo's file, or use --method {other}."
     )
+
+
+def _failed(source: str, error: str) -> Item:
+    """A result is shown with its source, so its error needn't name that file again."""
+    file = source.rpartition("#")[0]
+    return Item(source, error=error.removeprefix(f"{file}, ").removeprefix(f"{source}: "))
 
 
 def _web_candidates(row: Row) -> dict[str, float]:

@@ -32,6 +32,8 @@ _ALIASES = {
     "text": ("surroundingtext",),
 }
 _COLUMNS = {name: column for column, names in _ALIASES.items() for name in (column, *names)}
+# What may be spread over several columns, and what separates their cells.
+_JOINTS = {"keywords": "\n", "captions": " .\n", "features": ";", "blobs": ";"}
 _TITLE_LINES = 20
 _UNDECODED = re.compile("[\udc80-\udcff]")
 _NOT_UTF8 = "it isn't UTF-8 text. Save the file as UTF-8 (in Excel, as CSV UTF-8)."
@@ -140,9 +142,8 @@ def _known(names: list[str], values: list[Any]) -> Record:
             continue
         if column not in record:
             record[column] = value
-        elif column in ("keywords", "captions") and isinstance(value, str):
-            joint = "\n" if column == "keywords" else " .\n"
-            record[column] = f"{record[column]}{joint}{value}"
+        elif column in _JOINTS and isinstance(value, str) and isinstance(record[column], str):
+            record[column] += _JOINTS[column] + value
         else:
             return InputError(f"two of its columns mean {column}. Rename or remove {name!r}.")
     return record

@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from ..annotation.arrays import Bools
+from ..client.importing import joined_rows
 from ..corpus.manifest import BadRow, Row, read_manifest
 from ..corpus.paths import MANIFEST_SUFFIXES
 from ..corpus.text import terms, weighted_terms
@@ -51,9 +52,12 @@ class Labels:
 
 
 def read_rows(manifest: Path) -> list[Row | BadRow]:
+    """A row for each photo, however many lines its captions take, and then the bad rows."""
     if manifest.suffix.lower() not in MANIFEST_SUFFIXES:
         raise UsageError(f"{manifest}: it isn't a manifest. Give a JSON Lines or CSV file.")
-    return list(read_manifest(manifest))
+    rows = list(read_manifest(manifest))
+    good = joined_rows(row for row in rows if isinstance(row, Row))
+    return [*good, *(row for row in rows if isinstance(row, BadRow))]
 
 
 def labels_of(rows: Sequence[Row | BadRow], words: Sequence[str] | None) -> Labels:

@@ -30,6 +30,11 @@ def test_features_in_a_cell_may_be_spelled_in_several_ways(write, cell):
     assert row.features.tolist() == [0.5, -2]
 
 
+def test_features_may_have_a_column_each(write):
+    [row] = read_manifest(write("m.csv", "feature_0,feature_1,keywords\n0.5,-2,sky\n"))
+    assert row.features.tolist() == [0.5, -2]
+
+
 @pytest.mark.parametrize(
     "given",
     [{"sky": 0.8}, [["sky", 0.8]], [{"word": "sky", "score": 0.8}], "sky:0.8", '{"sky": 0.8}'],
@@ -54,6 +59,7 @@ def test_candidates_may_be_given_in_several_ways(write, given):
         (b'{"keywords": [["a"]]}', "nested"),
         (b'{"keywords": ["M\xfcnchen"]}', "UTF-8"),
         (b'{"candidates": ["sky"]}', "scores"),
+        (b'{"keywords": ["sea"], "tags": "sky"}', "two of its columns"),
         (b'{"colour": "red"}', "no known field"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",

@@ -38,7 +38,7 @@ def test_a_row_gives_only_the_parts_that_the_method_reads(write, tmp_path):
     path = write("m.jsonl", [row, {"blobs": [4]}])
     photo, no_photo = items(path, "annosearch")
     assert (photo.path, photo.seed) == (tmp_path / "a.jpg", "sky")
-    assert "line 2" in no_photo.error and "--method rwrm" in no_photo.error
+    assert no_photo.error.startswith("line 2: ") and "--method rwrm" in no_photo.error
     assert [(item.path, item.blobs) for item in items(path, "cmrm")] == [(None, [3]), (None, [4])]
     assert items(path, "refine")[0].candidates == {"sea": 1}
 

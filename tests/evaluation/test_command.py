@@ -89,6 +89,12 @@ def test_a_bad_row_is_named_and_counted_and_the_rest_are_measured(kintag, manife
     assert "gone.png" in done.stderr
 
 
+def test_a_photo_with_a_line_for_each_label_is_one_photo(kintag, manifest):
+    (table := manifest.with_name("long.csv")).write_text("file,tags\n0-0.png,red\n0-0.png,paint\n")
+    [record] = records(kintag("eval", table, *CORPUS, "--method", "sbia", "--top", "1", "--json"))
+    assert (record["photos"], record["per_photo"]["precision"]) == (1, 1)
+
+
 def test_captions_are_labels_by_their_lemmas(kintag, manifest, tmp_path):
     row = {"candidates": {"dog": 3, "Beaches": 2, "cat": 1}, "captions": ["The dogs on a beach"]}
     done = kintag(
@@ -105,7 +111,8 @@ def test_captions_are_labels_by_their_lemmas(kintag, manifest, tmp_path):
         (("--method", "sbia", "--set", "beta=1"), 2, "no setting 'beta'"),
         (("--method", "sbia", "--corpus", "absent"), 2, "absent"),
         (("--report", "/no/such/folder/r.html"), 2, "folder that exists"),
-        (("--method", "cmrm"), 1, "blobs"),
+        (("--method", "cmrm"), 2, "blobs"),
+        (("--method", "refine"), 1, "tagged no row"),
     ],
 )
 def test_a_call_that_cant_work_says_why(kintag, manifest, options, status, message):
