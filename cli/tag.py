@@ -11,9 +11,16 @@ from typing import TypeVar
 
 import click
 
+from ..annotation.settings import METHODS
 from ..client import Client, Item, Request, Result
 from ..client.sources import read_source
-from ..client.submitting import MOST_INTERACTIVE, check_request, uses_model, workers_are_local
+from ..client.submitting import (
+    MOST_INTERACTIVE,
+    attended,
+    check_request,
+    uses_model,
+    workers_are_local,
+)
 from ..embedded.supervisor import log_path
 from ..errors import UsageError
 from ..settings import Settings
@@ -52,7 +59,9 @@ def request_options(command: Command) -> Command:
     "sources", metavar="SOURCE...", nargs=-1, required=True, type=click.Path(path_type=Path)
 )
 @output.json_option
-@click.option("--method", default="kin", metavar="NAME", help="The method (kin).")
+@click.option(
+    "--method", default="kin", metavar="NAME", help=f"The method (kin): {', '.join(METHODS)}."
+)
 @request_options
 @click.option("--no-wait", is_flag=True, help="Queue the jobs, print their ids and return.")
 @click.option("--server", metavar="URL", help="Encode here, and have this service do the rest.")
@@ -110,16 +119,13 @@ def _submit_only(items: Iterable[Item], request: Request, as_json: bool) -> Coun
 
 
 def _submit_and_show(items: Iterable[Item], request: Request, as_json: bool) -> Counter[str]:
-    with connected() as client:
-        ids = client.submit_many(with_model(client, items, request), request)
-        try:
-            if len(ids) > MOST_INTERACTIVE and client.bulk_limits().paused:
-                output.note("Bulk work is paused, so these jobs wait. Run kintag resume.")
-            return _show(_watched(client, ids), len(ids), as_json)
-        except (KeyboardInterrupt, BrokenPipeError):
-            # Nobody is left to read their results, and they would hold up the next command.
-            client.cancel(ids)
-            raise
+    with (
+        connected() as client,
+        attended(client, with_model(client, items, request), request) as ids,
+    ):
+        if len(ids) > MOST_INTERACTIVE and client.bulk_limits().paused:
+            output.note("Bulk work is paused, so these jobs wait. Run kintag resume.")
+        return _show(_watched(client, ids), len(ids), as_json)
 
 
 def _watched(client: Client, ids: Sequence[int]) -> Iterator[Result]:
@@ -181,4 +187,4 @@ def read_changes(changes: Sequence[str]) -> dict[str, str]:
     for change in changes:
         if "=" not in change:
             raise UsageError(f"--set {change}: there is no value. Write it as KEY=VALUE.")
-    return dict(change.split("=", 1) for change in changes)
+    return {key.strip(): value for key, value in (change.split("=", 1) for change in changes)}

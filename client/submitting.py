@@ -8,6 +8,7 @@ import socket
 import time
 import uuid
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from functools import cache, partial
 from os import PathLike
 from typing import TYPE_CHECKING, Any
@@ -45,6 +46,7 @@ def submit(
     request: Request,
     queue: Queue | None,
     upload: bool | None,
+    reserved: list[int] | None = None,
 ) -> list[int]:
     """Check the call, and queue a `tag` job for each input."""
     if queue not in (None, "interactive", "bulk"):
@@ -54,7 +56,18 @@ def submit(
     check_request(request)
     check_corpora(client, request)
     body = request.body()
-    return submit_jobs(client, "tag", new_jobs(client, inputs, body, upload), queue, body)
+    return submit_jobs(client, "tag", new_jobs(client, inputs, body, upload), queue, body, reserved)
+
+
+@contextmanager
+def attended(client: Client, inputs: Iterable[Input], request: Request) -> Iterator[list[int]]:
+    """Submit jobs that are cancelled if their reader goes, or they would hold up later work."""
+    reserved: list[int] = []
+    try:
+        yield submit(client, inputs, request, None, None, reserved)
+    except (KeyboardInterrupt, BrokenPipeError, GeneratorExit):
+        client.cancel(reserved)
+        raise
 
 
 def submit_jobs(
@@ -63,12 +76,20 @@ def submit_jobs(
     jobs: Iterable[NewJob],
     queue: Queue | None,
     body: dict[str, Any] | None = None,
+    reserved: list[int] | None = None,
 ) -> list[int]:
-    """Each page is committed on its own, so workers start while the rest is being read."""
+    """Each page is committed on its own, so workers start while the rest is being read.
+
+    A page's ids are added to `reserved` first, so that an interrupted caller misses none.
+    """
     ids: list[int] = []
     for page, is_last in _pages(jobs):
         queue = queue or ("interactive" if is_last and len(page) <= MOST_INTERACTIVE else "bulk")
-        ids += _insert(client, task, page, queue, body)
+        # In a transaction of their own, so that a crash can't hand them out again.
+        own = client.transact(partial(reserve_ids, count=len(page)))
+        if reserved is not None:
+            reserved += own
+        ids += _insert(client, task, page, own, queue, body)
     return ids
 
 
@@ -149,10 +170,13 @@ def _pages(jobs: Iterable[NewJob]) -> Iterator[tuple[list[NewJob], bool]]:
 
 
 def _insert(
-    client: Client, task: str, page: Sequence[NewJob], queue: Queue, body: dict[str, Any] | None
+    client: Client,
+    task: str,
+    page: Sequence[NewJob],
+    reserved: Sequence[int],
+    queue: Queue,
+    body: dict[str, Any] | None,
 ) -> list[int]:
-    # Reserved in a transaction of their own, so that a crash can't hand them out again.
-    reserved = client.transact(lambda connection: reserve_ids(connection, len(page)))
     ids: list[int] = []
 
     def insert(connection: Connection) -> None:

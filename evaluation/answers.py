@@ -8,6 +8,7 @@ import numpy as np
 from scipy.sparse import csc_array, csr_array
 
 from ..client import Client, Item, Request, Result
+from ..client.submitting import attended
 from ..corpus.words import fold
 from .labels import Labels
 
@@ -55,12 +56,7 @@ def ask(
 def _results(
     client: Client, items: Sequence[Item], request: Request, advance: Callable[[], object]
 ) -> Iterator[Result]:
-    jobs = client.submit_many(items, request)
-    try:
+    with attended(client, items, request) as jobs:
         for result in client.results(jobs, ordered=True):
             advance()
             yield result
-    except (KeyboardInterrupt, GeneratorExit):
-        # Nobody is left to read their results, and they would hold up the next command.
-        client.cancel(jobs)
-        raise

@@ -101,6 +101,17 @@ def test_ctrl_c_cancels_what_is_left(stack, matrix):
     stack.client.resume()
 
 
+def test_ctrl_c_also_cancels_while_the_source_is_still_being_read(stack, tmp_path, wait_until):
+    np.save(tmp_path / "many.npy", np.ones((1_000_000, 1), np.int8))
+    stack.client.pause()
+    with stack.kintag.start("tag", tmp_path / "many.npy", *COMPASS) as process:
+        wait_until(lambda: stack.client.status().queued)
+        process.send_signal(signal.SIGINT)
+        assert process.wait(120) == 130
+    assert stack.client.status().queued == 0
+    stack.client.resume()
+
+
 def test_help_imports_no_command():
     run = subprocess.run(
         [sys.executable, "-P", "-X", "importtime", "-m", "kintag", "--help"],
