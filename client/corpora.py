@@ -130,7 +130,17 @@ class Corpora:
             raise UsageError("remove_entries takes several sources. Put this one in a list.")
         _check_name(name)
         self._row(name)
-        return sum(self._remove_source(name, os.fspath(source)) for source in sources)
+        named = dict.fromkeys(map(os.fspath, sources))
+        if "" in named:
+            raise UsageError("A source is empty. Name a photo, a folder or a manifest.")
+        counts = {source: self._remove_source(name, source) for source in named}
+        removed = sum(counts.values())
+        if unknown := [source for source, count in counts.items() if not count]:
+            raise NotFoundError(
+                f"{', '.join(unknown)}: the corpus {name} has no such entry. Check the path."
+                + (f" Entries removed for the other sources: {removed:,}." if removed else "")
+            )
+        return removed
 
     def wait_until_ready(self, name: str, progress: Progress = _silent) -> None:
         """Have the next version built, if one is due, and wait for it."""
@@ -195,8 +205,6 @@ class Corpora:
                 raise KintagError(f"The corpus {name} couldn't be built: {result.error}")
 
     def _remove_source(self, name: str, source: str) -> int:
-        if not source:
-            raise UsageError("A source is empty. Name a photo, a folder or a manifest.")
         transact, path = self._client.transact, absolute(source)
         remove = partial(stored.remove_entries, name=name)
         count = transact(partial(remove, sources=[source, str(path)]))
@@ -207,8 +215,6 @@ class Corpora:
             photos = (row.source for row in rows if row.path)
             while page := list(islice(photos, _PAGE)):
                 count += transact(partial(remove, sources=page))
-        if not count:
-            raise NotFoundError(f"{source}: the corpus {name} has no such entry. Check the path.")
         return count
 
     def _row(self, name: str) -> CorpusRow:

@@ -150,6 +150,14 @@ def test_a_path_in_place_of_a_list_of_sources_removes_nothing(stack, name):
     assert corpora.summary(name).entries == 2
 
 
+def test_an_unknown_source_is_named_and_the_others_are_removed(stack, name):
+    corpora = stack.client.corpora
+    corpora.add_features(name, np.eye(3), [["sea"]] * 3, sources=["a", "b", "c"])
+    with pytest.raises(NotFoundError, match=r"^typo: .* other sources: 2"):
+        corpora.remove_entries(name, ["a", "typo", "b", "a"])
+    assert list(words_of(stack.client, name)) == ["c"]
+
+
 def test_a_file_of_no_known_kind_is_refused_with_the_kinds_there_are(stack, write, name):
     with pytest.raises(InputError, match=r"captions\.txt: .* \.csv"):
         stack.client.corpora.add(name, write("captions.txt", "image,caption\na.jpg,sea\n"))
