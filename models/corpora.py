@@ -77,7 +77,8 @@ class CorpusRow(NamedTuple):
         """A build waits for a share of the corpus to change, so its cost per entry is bounded."""
         if self.damaged or not (self.folder or self.built_in):
             return True
-        least = 2000 if self.name == PHOTOS else 200
+        # What was fitted to a trial of a few rows must not outlast the real import.
+        least = {PHOTOS: 2000, LIBRARY: 200}.get(self.name, min(self.built + 1, 200))
         return self.revision - self.built >= max(least, min(self.size // 8, 40_000))
 
 

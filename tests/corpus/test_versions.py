@@ -85,6 +85,13 @@ def test_a_few_new_entries_rebuild_nothing_and_extend_the_consistency_map(stack,
     assert corpus.consistency(last) == consistency_map(corpus, last) > 0
 
 
+def test_a_small_corpus_that_has_doubled_is_fitted_again(stack, name):
+    client = stack.client
+    build(client, name, 3)
+    client.corpora.add_features(name, np.eye(4), [["New"]] * 4)
+    assert client.corpora.summary(name).delta == 0
+
+
 def test_removing_a_query_s_whole_neighbourhood_still_leaves_it_neighbours(stack, name):
     client = stack.client
     entries, query = build(client, name), np.zeros((1, 4), np.float32)
