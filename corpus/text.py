@@ -32,7 +32,11 @@ Weights = Mapping[str, float]
 
 _LONGEST_WORD = 40
 _HEAVIEST = 100
-_MARKUP = re.compile(r"<[/a-z][^<>]*>|\b(?:https?://|www\.)\S+|(?<!\S)[^\s@]+@\S+", re.IGNORECASE)
+# Markup, addresses, and what cameras write as a description.
+_MARKUP = re.compile(
+    r"<[/a-z][^<>]*>|\b(?:https?://|www\.)\S+|(?<!\S)[^\s@]+@\S+|(?-i:DIGITAL CAMERA)",
+    re.IGNORECASE,
+)
 # English endings and French articles that hang on a word by an apostrophe.
 _CLITICS = re.compile(r"^(?:[cdjlmnst]|qu|dell|all)'|'(?:s|re|ve|ll|d|m)$|^.*n't$")
 _FIRST_IDEOGRAPH = "\u3400"

@@ -17,6 +17,7 @@ from kintag.errors import UsageError
         ("Leaves under blue skies, seen through glasses", ["leaf", "blue", "sky", "glasses"]),
         ("The dog's T-shirt doesn’t fit", ["dog", "t-shirt", "fit"]),
         ("A photo of IMG_1234.JPG, DSC01234 and P1010001: untitled images", []),
+        ("OLYMPUS DIGITAL CAMERA, PXL_20230101.MP.jpg", []),
         ("<b>Boats</b> &amp; sails at https://example.org/harbour", ["boat", "sail"]),
         ("Ein Hund in München", ["hund", "münchen"]),
         ("猫在沙发上睡觉", ["猫", "沙发", "睡觉"]),
