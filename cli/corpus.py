@@ -1,13 +1,11 @@
 """`kintag corpus`."""
 
 import sys
-from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from collections.abc import Sequence
 from pathlib import Path
 
 import click
 
-from ..client.importing import Progress
 from ..vision.encoding import VERSIONS
 from . import output
 from .services import connected
@@ -34,7 +32,7 @@ def add(name: str, source: Path, encoder: str | None, weights: Sequence[str]) ->
     of photos with embedded keywords or .txt captions.
     """
     changes = {field: value for field, _, value in (each.partition("=") for each in weights)}
-    with connected() as client, _stages() as progress:
+    with connected() as client, output.stages() as progress:
         if client.bulk_limits().paused:
             output.note("Bulk work is paused, so the import will wait. Run kintag resume.")
         report = client.corpora.add(
@@ -94,19 +92,3 @@ def remove(name: str, sources: Sequence[str]) -> None:
         else:
             client.corpora.remove(name)
             output.line(f"Removed {name}.")
-
-
-@contextmanager
-def _stages() -> Iterator[Progress]:
-    """A progress bar for each stage in turn."""
-    bars = {}
-    with ExitStack() as stack:
-
-        def update(stage: str, done: int, total: int | None) -> None:
-            if stage not in bars:
-                stack.close()
-                bars.clear()
-                bars[stage] = stack.enter_context(output.progress(stage, total))
-            bars[stage](done, total)
-
-        yield update

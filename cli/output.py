@@ -5,7 +5,7 @@ import re
 import sys
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from typing import Any
 
 import click
@@ -91,6 +91,22 @@ def progress(description: str, total: int | None = None) -> Iterator[Callable[..
     ) as bar:
         task = bar.add_task(printable(description), total=total)
         yield lambda completed, total=None: bar.update(task, completed=completed, total=total)
+
+
+@contextmanager
+def stages() -> Iterator[Callable[[str, int, int | None], None]]:
+    """A progress bar for each stage in turn. Yields `update(stage, done, total)`."""
+    bars = {}
+    with ExitStack() as stack:
+
+        def update(stage: str, done: int, total: int | None) -> None:
+            if stage not in bars:
+                stack.close()
+                bars.clear()
+                bars[stage] = stack.enter_context(progress(stage, total))
+            bars[stage](done, total)
+
+        yield update
 
 
 def _progress_lines(description: str, known_total: int | None) -> Callable[..., None]:

@@ -17,7 +17,7 @@ from ..settings import Settings
 
 
 class Store:
-    """Immutable files by name, such as `corpora/7/index.faiss`.
+    """Immutable files by name, such as `corpora/ID/vectors.npy`.
 
     A missing file raises `FileNotFoundError`, and any other failure `ServiceError`.
     """
