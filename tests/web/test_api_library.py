@@ -1,0 +1,199 @@
+"""/api/photos on a small real library, and the curl lines of the docs."""
+
+import io
+import json
+import os
+import re
+import shutil
+import subprocess
+from pathlib import Path
+
+import pillow_heif
+import pytest
+from PIL import Image
+from skimage import data as samples
+
+from kintag.desktop.indexing import index_folders, open_folders
+from kintag.web import thumbnails
+
+from ..desktop.packets import packet
+from .serving import serving
+
+KEYWORDS = ["München", "猫", "Tom & Jerry <3"]
+LATIN_1 = os.fsdecode(b"caf\xe9.jpg")
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    root = tmp_path_factory.mktemp("photos").resolve()
+    Image.fromarray(samples.chelsea()).save(root / "cat.jpg")
+    (root / "cat.jpg.xmp").write_bytes(packet(KEYWORDS))
+    Image.fromarray(samples.coffee()).save(root / LATIN_1)
+    pillow_heif.from_pillow(Image.fromarray(samples.rocket())).save(root / "rocket.heic")
+    turned = Image.Exif()
+    turned[0x0112] = 6
+    Image.new("RGB", (4000, 3000)).save(root / "lens cap.jpg", exif=turned)
+    (root / "broken.jpg").write_text("no photo")
+    return root
+
+
+@pytest.fixture(scope="module")
+def stack(new_stack, folder):
+    with new_stack() as stack:
+        index_folders(stack.client, open_folders(stack.client, [folder]))
+        yield stack
+
+
+@pytest.fixture(scope="module")
+def site(stack):
+    with serving(stack.settings) as site:
+        yield site
+
+
+@pytest.fixture(scope="module")
+def get(site):
+    return lambda path, **query: site.http.get(path, params=query).raise_for_status().json()
+
+
+@pytest.fixture(scope="module")
+def ids(get):
+    return {Path(hit["source"]).name: hit["photo"] for hit in get("/api/photos")["hits"]}
+
+
+def names(page):
+    return [Path(hit["source"]).name for hit in page["hits"]]
+
+
+def words(record):
+    return [tag["word"] for tag in record["tags"]]
+
+
+def test_the_first_curl_line_of_the_docs_tags_a_photo(stack, site, folder, tmp_path):
+    page = (Path(__file__).parents[2] / "docs/http.md").read_text()
+    script = re.search(r"```sh\n(.*?)```", page, re.S)[1]
+    shutil.copy(folder / "cat.jpg", tmp_path / "photo.jpg")
+    own = {"KINTAG_HOME": str(stack.settings.home), "KINTAG_PORT": site.url.rpartition(":")[2]}
+    ran = subprocess.run(
+        ["sh", "-ec", script], cwd=tmp_path, env=os.environ | own, capture_output=True, check=True
+    )
+    (result,) = json.loads(ran.stdout)["jobs"]
+    assert (result["source"], result["status"]) == ("photo.jpg", "done")
+    assert "cat" in words(result)
+
+
+def test_pages_hold_each_photo_once_whatever_its_name(get):
+    first = get("/api/photos", limit=3)
+    second = get("/api/photos", limit=3, after=first["next"])
+    assert sorted(names(first) + names(second)) == sorted(
+        ["cat.jpg", LATIN_1, "lens cap.jpg", "rocket.heic"]
+    )
+    assert second["next"] is None
+
+
+@pytest.mark.parametrize("word", ["cat", *KEYWORDS])
+def test_a_photo_is_found_by_its_tags_and_keywords(get, word):
+    assert names(get("/api/photos", q=word)) == ["cat.jpg"]
+    assert {"word": word, "files": 1} in get("/api/tags", start=word[:2])
+
+
+@pytest.mark.parametrize(
+    "cursor", ["x", f"keywords~{10**30}~2020-01-01~{10**30}", "review~nan~1", f"review~1~{10**30}"]
+)
+def test_a_made_up_cursor_is_no_server_error(site, cursor):
+    for path in ("/api/photos", "/api/photos/review"):
+        assert site.http.get(path, params={"after": cursor}).status_code in (200, 400)
+
+
+def test_a_photo_has_tags_reasons_and_similar_photos(get, ids):
+    photo = f"/api/photos/{ids['cat.jpg']}"
+    assert sorted(get(photo)["files"][0]["keywords"]) == sorted(KEYWORDS)
+    assert "cat" in words(get(photo))
+    assert any(tag["neighbours"] for tag in get(f"{photo}/why")["tags"])
+    others = {hit["photo"] for hit in get(f"{photo}/similar")}
+    assert others
+    assert others <= set(ids.values()) - {ids["cat.jpg"]}
+
+
+def test_corrections_change_search_at_once_and_can_be_undone(site, get, ids):
+    def correct(action, word, *files):
+        body = {"photos": [ids[name] for name in files], "words": [word]}
+        assert site.http.post(f"/api/photos/{action}", json=body).status_code == 204
+        return sorted(names(get("/api/photos", q=word, by="keywords")))
+
+    assert correct("confirm", "Florida", "rocket.heic", LATIN_1) == [LATIN_1, "rocket.heic"]
+    assert correct("undo", "Florida", "rocket.heic", LATIN_1) == []
+    assert correct("reject", "cat", "cat.jpg") == []
+    assert correct("undo", "cat", "cat.jpg") == ["cat.jpg"]
+
+
+def test_what_needs_attention_is_listed(get, folder):
+    assert "lens cap.jpg" in names(get("/api/photos/review"))
+    assert [each["source"] for each in get("/api/problems")] == [str(folder / "broken.jpg")]
+    (indexed,) = get("/api/status")["indexing"]["folders"]
+    assert (indexed["path"], indexed["failed"]) == (str(folder), 1)
+
+
+@pytest.mark.parametrize(
+    ("name", "kind", "size"),
+    [
+        ("rocket.heic", "thumbnail", (540, 360)),
+        (LATIN_1, "preview", (600, 400)),
+        ("lens cap.jpg", "thumbnail", (360, 480)),
+        ("lens cap.jpg", "preview", (1200, 1600)),
+    ],
+    ids=ascii,
+)
+def test_pictures_are_upright_jpegs(site, ids, name, kind, size):
+    picture = Image.open(io.BytesIO(site.http.get(f"/api/photos/{ids[name]}/{kind}").content))
+    assert (picture.format, picture.size) == ("JPEG", size)
+
+
+def test_a_cached_thumbnail_needs_no_original(site, ids, folder):
+    photo = f"/api/photos/{ids['cat.jpg']}"
+    first = site.http.get(f"{photo}/thumbnail")
+    away = folder.rename(folder.with_name("unplugged"))
+    try:
+        assert site.http.get(f"{photo}/thumbnail").content == first.content
+        assert "mounted" in site.http.get(f"{photo}/preview").json()["detail"]
+    finally:
+        away.rename(folder)
+    known = {"If-None-Match": first.headers["etag"]}
+    assert site.http.get(f"{photo}/thumbnail", headers=known).status_code == 304
+
+
+def test_the_thumbnails_read_longest_ago_make_room(folder, tmp_path, monkeypatch):
+    def make(key):
+        cache = thumbnails.Thumbnails(tmp_path)
+        return cache.make(key, ["/gone.jpg", str(folder / "cat.jpg")], thumbnails.THUMBNAIL)
+
+    monkeypatch.setattr(thumbnails, "MAX_CACHE_BYTES", len(make("aa")))
+    os.utime(tmp_path / "aa/aa.jpg", (0, 0))
+    make("bb")
+    make("cc")
+    assert sorted(path.stem for path in tmp_path.glob("*/*")) == ["bb", "cc"]
+
+
+def test_only_paths_inside_an_indexed_folder_are_read(site, folder):
+    def post(path):
+        return site.http.post("/api/jobs?wait=30", content=json.dumps({"path": path}), headers=kind)
+
+    kind = {"Content-Type": "application/json"}
+    outside = folder.with_name(f"{folder.name}-private")
+    outside.mkdir()
+    secret = shutil.copy(folder / "cat.jpg", outside)
+    (folder / "link.jpg").symlink_to(secret)
+    for path in (secret, f"{folder}/../{outside.name}/cat.jpg", f"{folder}/link.jpg", "cat.jpg"):
+        assert post(path).status_code == 403
+    assert post(f"{folder}/\0").status_code == 403
+    assert "cat" in words(post(f"{folder}/cat.jpg").json()["jobs"][0])
+    assert site.http.get("/api/photos", params={"like": secret}).status_code == 422
+    by_path = {"photos": [secret], "words": ["cat"]}
+    assert site.http.post("/api/photos/confirm", json=by_path).status_code == 422
+
+
+def test_a_photo_encoded_elsewhere_gets_the_same_tags(stack, site, folder, tmp_path):
+    options = ["--json", "--server", site.url, "--token", site.token]
+    elsewhere = {"KINTAG_HOME": str(tmp_path), "KINTAG_DATABASE_URL": "", "KINTAG_BROKER_URL": ""}
+    ran = stack.kintag("tag", folder / "rocket.heic", *options, env=elsewhere)
+    local = stack.client.wait(stack.client.submit(folder / "rocket.heic"))
+    assert words(json.loads(ran.stdout)) == [tag.word for tag in local.tags] != []

@@ -1,0 +1,40 @@
+"""The application: all routes, behind one guard."""
+
+from importlib.metadata import version
+from typing import Any
+
+from fastapi import Depends, FastAPI
+from fastapi.security import HTTPBearer
+
+from ..client import Client
+from . import events, jobs, monitoring, photos
+from .answers import Failure
+from .guard import Guard
+from .pages import add_pages
+from .responses import PROBLEM, answer_errors
+from .service import Service
+
+
+def create_app(client: Client) -> FastAPI:
+    failure: dict[str, Any] = {"content": {PROBLEM: {"schema": Failure.model_json_schema()}}}
+    app = FastAPI(
+        title="kintag",
+        summary="Tags photos, and searches a library by its tags.",
+        version=version("kintag"),
+        docs_url=None,
+        redoc_url=None,
+        redirect_slashes=False,
+        responses={"4XX": failure, "5XX": failure},
+        generate_unique_id_function=lambda route: route.name,
+        telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
+    )
+    app.state.service = service = Service(client)
+    # It only describes the token. The guard checks it, for every path that it doesn't exempt.
+    bearer = Depends(HTTPBearer(auto_error=False))
+    for module in (jobs, photos, events, monitoring):
+        app.include_router(module.router, dependencies=[bearer])
+    app.include_router(monitoring.public)
+    add_pages(app)
+    answer_errors(app)
+    app.add_middleware(Guard, credentials=service.credentials, host=client.settings.host)
+    return app

@@ -1,0 +1,59 @@
+"""What callers send."""
+
+from typing import Annotated, Any
+
+from pydantic import Base64Bytes, BaseModel, ConfigDict, Field
+
+from ..client.library_teaching import MAX_PHOTOS, MAX_WORDS
+from .limits import MAX_BATCH
+
+LAST_ID = 2**53
+"""Any JSON reader keeps whole numbers up to here."""
+
+Id = Annotated[int, Field(ge=1, le=LAST_ID)]
+Words = Annotated[list[str], Field(fail_fast=True)]
+
+
+class Body(BaseModel):
+    model_config = ConfigDict(extra="forbid", strict=True, use_attribute_docstrings=True)
+
+
+class Input(Body):
+    """At most one of `path`, `features` and `encoding`, and any of the rest."""
+
+    source: str = Field("", max_length=4096)
+    """What the result calls it."""
+    path: str | None = Field(None, max_length=4096)
+    """Of a photo in an indexed folder."""
+    features: Annotated[list[float], Field(fail_fast=True)] | None = None
+    encoding: Base64Bytes | None = None
+    """A packed encoding, in Base64."""
+    blobs: Annotated[list[int], Field(fail_fast=True)] | None = None
+    candidates: Annotated[dict[str, float], Field(fail_fast=True)] | None = None
+    """Words with scores, for the methods `refine` and `web`."""
+    seed: str | None = Field(None, max_length=4096)
+
+
+class Options(Body):
+    """The fields of the client's `Request`. Each replaces what the query says."""
+
+    method: str = "kin"
+    corpora: Words = Field([], max_length=100)
+    words: Words | None = None
+    top: int | None = None
+    settings: dict[str, Any] = {}
+
+
+class Submission(Options, Input):
+    """One input's own fields, or a batch as `inputs`."""
+
+    inputs: list[Input] = Field([], max_length=MAX_BATCH, fail_fast=True)
+
+
+class JobIds(Body):
+    jobs: list[Id] = Field(max_length=MAX_BATCH, fail_fast=True)
+
+
+class Correction(Body):
+    photos: list[Id] = Field(min_length=1, max_length=MAX_PHOTOS, fail_fast=True)
+    words: Words = Field(min_length=1, max_length=MAX_WORDS)

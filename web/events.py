@@ -1,0 +1,60 @@
+"""/api/events: the event log as server-sent events."""
+
+import json
+import time
+from collections.abc import AsyncIterator
+from contextlib import suppress
+from functools import partial
+from typing import Annotated
+
+from anyio.to_thread import run_sync
+from fastapi import APIRouter, Header, Query
+from fastapi.responses import StreamingResponse
+
+from ..client import reading
+from ..errors import ServiceError
+from .bodies import LAST_ID
+from .service import Served, Service
+
+router = APIRouter(tags=["events"])
+
+_QUIET_SECONDS = 15
+
+
+class EventStream(StreamingResponse):
+    media_type = "text/event-stream"
+
+
+@router.get("/api/events", response_class=EventStream)
+def stream_events(
+    service: Served,
+    after: Annotated[int | None, Query(ge=0, le=LAST_ID, description="0 is the start.")] = None,
+    follow: Annotated[bool, Query(description="If false, end after the stored events.")] = True,
+    last_event_id: Annotated[int | None, Header(ge=0, le=LAST_ID)] = None,
+) -> EventStream:
+    """Each ended job and each re-tagged photo, from `Last-Event-ID`, `after`, or else from now."""
+    cursor = after if last_event_id is None else last_event_id
+    cursor = service.client.last_event() if cursor is None else cursor
+    return EventStream(_messages(service, cursor, follow), headers={"X-Accel-Buffering": "no"})
+
+
+async def _messages(service: Service, after: int, follow: bool) -> AsyncIterator[str]:
+    # With an id from the start, a browser that reconnects before any event misses none.
+    yield f"retry: 2000\nid: {after}\n\n"
+    sent = time.monotonic()
+    with suppress(ServiceError):  # The stream ends, and its reader resumes.
+        async for _ in service.bell.rings():
+            while page := await run_sync(
+                service.client.transact, partial(reading.events, after=after)
+            ):
+                records = (
+                    {"id": event.id, "task": event.task} | event.result.full_record()
+                    for event in page
+                )
+                yield "".join(f"id: {each['id']}\ndata: {json.dumps(each)}\n\n" for each in records)
+                after, sent = page[-1].id, time.monotonic()
+            if not follow:
+                return
+            if time.monotonic() - sent > _QUIET_SECONDS:  # Proxies close a silent connection.
+                yield ":\n\n"
+                sent = time.monotonic()

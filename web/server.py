@@ -1,0 +1,71 @@
+"""Running the application on its port."""
+
+import socket
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import uvicorn
+from sqlalchemy import Connection
+
+from ..client.api import Answer, Client
+from ..errors import ServiceError
+from ..models.database import transact
+from ..models.job_tables import Queue
+from ..settings import Settings
+from .app import create_app
+from .tokens import sign_in_link
+
+__all__ = ["Server", "serve", "sign_in_link"]
+
+_DATABASE_SECONDS = 5
+_WORKER_SECONDS = 120
+
+
+class _ImpatientClient(Client):
+    """Where a command would wait for the database or a worker, a request gets 503."""
+
+    def transact(self, work: Callable[[Connection], Answer]) -> Answer:
+        return transact(self.engine, work, _DATABASE_SECONDS)
+
+    def call(
+        self,
+        task: str,
+        arguments: Mapping[str, Any],
+        queue: Queue = "interactive",
+        timeout: float | None = None,
+    ) -> Any:
+        if not self.status().workers:
+            raise ServiceError("This needs a worker, and none is running. Run kintag worker.")
+        try:
+            return super().call(task, arguments, queue, timeout or _WORKER_SECONDS)
+        except TimeoutError as error:
+            raise ServiceError(
+                "No worker has answered in time. It may be downloading the model. Try again."
+            ) from error
+
+
+class Server(uvicorn.Server):
+    def __init__(self, settings: Settings) -> None:
+        self._client = _ImpatientClient(settings)
+        self._app = create_app(self._client)
+        config = uvicorn.Config(
+            self._app,
+            settings.host,
+            settings.port,
+            ws="none",
+            log_level="warning",
+            access_log=False,  # It would hold the sign-in link.
+            server_header=False,
+            timeout_graceful_shutdown=2,
+        )
+        super().__init__(config)
+
+    async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
+        self._app.state.service.bell.close()  # Event streams never end by themselves.
+        with self._client:
+            await super().shutdown(sockets)
+
+
+def serve(settings: Settings) -> None:
+    """Until SIGINT or SIGTERM."""
+    Server(settings).run()

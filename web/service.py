@@ -1,0 +1,31 @@
+"""What all the routes of one server share."""
+
+from typing import Annotated
+
+from anyio import CapacityLimiter
+from fastapi import Depends, Request
+
+from ..client import Client
+from .bell import Bell
+from .guard import Credentials
+from .thumbnails import Thumbnails
+
+_SUBMISSIONS_AT_ONCE = 4
+
+
+class Service:
+    def __init__(self, client: Client) -> None:
+        self.client = client
+        self.credentials = Credentials(client.settings)
+        self.bell = Bell(client)
+        self.thumbnails = Thumbnails(client.settings.home / "thumbnails")
+        # Both take much memory, and neither may use up the threads that answer searches.
+        self.decoding = CapacityLimiter(min(client.settings.cores, 8))
+        self.submitting = CapacityLimiter(_SUBMISSIONS_AT_ONCE)
+
+
+async def _service(request: Request) -> Service:
+    return request.app.state.service
+
+
+Served = Annotated[Service, Depends(_service)]
