@@ -130,7 +130,7 @@ class Corpora:
             raise UsageError("remove_entries takes several sources. Put this one in a list.")
         _check_name(name)
         self._row(name)
-        named = dict.fromkeys(map(os.fspath, sources))
+        named = dict.fromkeys(os.fspath(source) for source in sources)
         if "" in named:
             raise UsageError("A source is empty. Name a photo, a folder or a manifest.")
         counts = {source: self._remove_source(name, source) for source in named}
