@@ -11,6 +11,7 @@ from typing import Any
 
 import httpx
 import numpy as np
+from pydantic import ValidationError
 
 from ..annotation.settings import needs
 from ..client import Item, Request, Result
@@ -18,6 +19,7 @@ from ..errors import InputError, NotFoundError, ServiceError, UsageError
 from ..settings import Settings
 from ..vision.formats import read_photo
 from ..vision.versions import VERSIONS
+from ..web.bodies import Input
 from . import output
 
 _BATCH_INPUTS = 2000
@@ -63,7 +65,7 @@ class _Remote:
         source = item.source or str(item.path)
         if item.error is not None:
             return source, InputError(item.error)
-        parts: dict[str, Any] = {"source": "", "seed": item.seed, "candidates": item.candidates}
+        parts: dict[str, Any] = {"seed": item.seed, "candidates": item.candidates}
         for name, values in (("features", item.features), ("blobs", item.blobs)):
             parts[name] = None if values is None else np.asarray(values).tolist()
         try:
@@ -71,7 +73,12 @@ class _Remote:
                 parts["encoding"] = b64encode(self._encode(read_photo(item.path))).decode()
         except InputError as error:
             return source, InputError(*error.args)
-        return source, json.dumps(parts)
+        try:
+            # The service would refuse the whole batch.
+            Input.model_validate_json(text := json.dumps(parts))
+        except ValidationError as error:
+            return source, InputError(f"it can't be sent ({error.errors()[0]['msg']}). Mend it.")
+        return source, text
 
     def submit(self, batch: Sequence[Prepared]) -> list[Result]:
         """What fails on this machine has no job there, and gets the job number 0."""

@@ -68,15 +68,16 @@ def words(record):
     return [tag["word"] for tag in record["tags"]]
 
 
-def test_the_first_curl_line_of_the_docs_tags_a_photo(stack, site, folder, tmp_path):
+def test_the_curl_lines_of_the_docs_get_their_tags(stack, site, folder, tmp_path):
     page = (Path(__file__).parents[2] / "docs/http.md").read_text()
-    script = re.search(r"```sh\n(.*?)```", page, re.S)[1]
+    script = "echo\n".join(re.findall(r"```sh\n(.*?)```", page, re.S))
     shutil.copy(folder / "cat.jpg", tmp_path / "photo.jpg")
     own = {"KINTAG_HOME": str(stack.settings.home), "KINTAG_PORT": site.url.rpartition(":")[2]}
     ran = subprocess.run(
         ["sh", "-ec", script], cwd=tmp_path, env=os.environ | own, capture_output=True, check=True
     )
-    (result,) = json.loads(ran.stdout)["jobs"]
+    (result,), (refined,) = (json.loads(line)["jobs"] for line in ran.stdout.splitlines())
+    assert words(refined) == ["beach", "sea", "oven"]
     assert (result["source"], result["status"]) == ("photo.jpg", "done")
     assert "cat" in words(result)
 
