@@ -7,8 +7,7 @@ from __future__ import annotations
 
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
-from functools import partial
+from contextlib import AbstractContextManager, contextmanager
 from typing import TYPE_CHECKING
 
 import click
@@ -28,18 +27,14 @@ def connected(workers: bool = True) -> Iterator[Client]:
     with services(workers=workers) as settings:
         from ..client import Client
 
-        with Client(settings) as client, in_background(partial(_show_download, settings)):
+        with Client(settings) as client, _showing_download(settings):
             yield client
 
 
 @click.command()
 def up() -> None:
     """Run the servers, a worker, Flower, the folder watcher and the web server until stopped."""
-    with (
-        until_stopped(),
-        everything(Settings.load()) as settings,
-        in_background(partial(_show_download, settings)),
-    ):
+    with until_stopped(), everything(Settings.load()) as settings, _showing_download(settings):
         click.echo(f"Flower:  {settings.flower_url}")
         _serve(settings)
 
@@ -89,13 +84,16 @@ def _serve(settings: Settings) -> None:
     server.serve(settings)
 
 
-def _show_download(settings: Settings, stop: threading.Event) -> None:
+def _showing_download(settings: Settings) -> AbstractContextManager[None]:
     """A worker's output goes to its log, so its download of the model is shown from here."""
-    while not stop.wait(1):
-        from ..vision.download import fetching
-        from .output import progress
+    from ..vision.download import fetching
+    from .output import progress
 
-        if fetching(settings):
-            with progress("Downloading the model, in MB") as update:
-                while not stop.wait(0.5) and (sizes := fetching(settings)):
-                    update(*(size // 10**6 for size in sizes))
+    def show(stop: threading.Event) -> None:
+        while not stop.wait(1):
+            if fetching(settings):
+                with progress("Downloading the model, in MB") as update:
+                    while not stop.wait(0.5) and (sizes := fetching(settings)):
+                        update(*(size // 10**6 for size in sizes))
+
+    return in_background(show)

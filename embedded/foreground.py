@@ -6,7 +6,7 @@ import signal
 import socket
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import replace
 from functools import partial
 
@@ -45,7 +45,7 @@ def everything(settings: Settings) -> Iterator[Settings]:
             lease.hold(monitor)
             lease.wait_for(worker, lambda: socket.gethostname() in worker_hosts(settings))
             lease.wait_for(monitor, partial(flower.is_ready, settings))
-            with _while_held(lease, settings), in_background(partial(_watch, settings)):
+            with _while_held(lease, settings), _watching(settings):
                 yield settings
 
 
@@ -93,14 +93,18 @@ def _while_held(lease: Lease, settings: Settings) -> Iterator[None]:
         raise ServiceError(f"{settings.home} was moved or deleted, so its services have stopped.")
 
 
-def _watch(settings: Settings, stop: threading.Event) -> None:
+def _watching(settings: Settings) -> AbstractContextManager[None]:
+    # Not in the thread: two threads that import one package at once can see it half made.
     from ..client import Client
     from ..desktop.watching import watch_folders
 
-    with Client(settings) as client:
-        while not stop.is_set():
-            try:
-                watch_folders(client, stop)
-            except (KintagError, OSError) as error:
-                log.warning("Watching the folders failed, and will be tried again: %s", error)
-                stop.wait(_RETRY_SECONDS)
+    def watch(stop: threading.Event) -> None:
+        with Client(settings) as client:
+            while not stop.is_set():
+                try:
+                    watch_folders(client, stop)
+                except (KintagError, OSError) as error:
+                    log.warning("Watching the folders failed, and will be tried again: %s", error)
+                    stop.wait(_RETRY_SECONDS)
+
+    return in_background(watch)
