@@ -15,8 +15,8 @@ from .starter import Starter, views
 
 UNFITTED = {
     "kin ridge": np.array([0.1], np.float32),
-    "kin calibration": np.array([3, 0.5, 0.3, 0, 0.3, 1, -0.2, -2], np.float32),
-    "kin decision": np.array([0.95, 0.3, 0], np.float32),
+    "kin calibration": np.array([4, 0.5, 0.3, 0, -0.2, 0.2, 0.3, 0, -1.2], np.float32),
+    "kin decision": np.array([0.97, 0.3, 0], np.float32),
 }
 """For a corpus too small to fit, and what a larger one's calibration starts from."""
 
@@ -79,15 +79,22 @@ class Examples:
             np.log(fused.clip(0, 1) + 0.01),
             np.log(votes + 0.002),
             repeats.clip(-1, 2),
-            *self._prior_evidence(queries, words),
+            *self._prior_evidence(queries, near, weights, words),
             frequency,
         ]
         return Gathered(words, np.stack(np.broadcast_arrays(*evidence), dtype=np.float32))
 
-    def _prior_evidence(self, queries: Sequence[Query], words: Ints) -> list[Floats]:
-        """The starter's log-odds, and whether it knows the word."""
+    def _prior_evidence(
+        self, queries: Sequence[Query], near: Neighbours, weights: Floats, words: Ints
+    ) -> list[Floats]:
+        """Whether the starter knows the word, its log-odds, and how much better the word's prompt
+        matches the query than it does the weighted neighbours."""
         if self.prior is None:
-            return [np.zeros(len(words), np.float32)] * 2
+            return [np.zeros(len(words), np.float32)] * 3
         starter, places = self.prior.starter, self.prior.places[words]
-        scores = np.stack([starter.probabilities(views(query))[places] for query in queries])
-        return [log_odds(scores) * (places >= 0), (places >= 0).astype(np.float32)]
+        photos, known = list(map(views, queries)), (places >= 0).astype(np.float32)
+        scores = np.stack([starter.probabilities(photo)[places] for photo in photos])
+        explained = (weights[:, None] @ self.corpus.vectors(np.maximum(near.rows, 0)))[:, 0]
+        novelty = np.stack([photo[0] for photo in photos]) - explained
+        matches = 100 * novelty @ (starter.prompts[places] - starter.mean_prompt).T
+        return [known, log_odds(scores) * known, matches * known]

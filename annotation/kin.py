@@ -25,6 +25,8 @@ class Kin:
     sources: Sequence[Source]
     settings: KinSettings
     top: int | None
+    listed: Sequence[str]
+    """Words that make up the number for `top`, if no source knows them."""
     identity: Callable[[str], str]
     """The same for all names of one word."""
     doubt: Callable[[Query, str], float]
@@ -51,7 +53,9 @@ class Kin:
         ranked = sorted(choices.values(), key=lambda each: -each.score)
         if self.top:
             kept = ranked[: self.top]
+            unknown = [word for word in self.listed if self.identity(word) not in choices]
             tags = [Tag(each.word, each.score) for each in kept]
+            tags += [Tag(word, 0.0) for word in unknown[: self.top - len(tags)]]
         else:
             kept = [each for each in ranked if each.shown][: self.settings.m]
             tags = [Tag(each.word, round(each.score, _DECIMALS)) for each in kept]

@@ -23,7 +23,7 @@ _CANDIDATES = 80
 # The kernel's value at the typical distance of a neighbour is e^-decay.
 _DECAYS = (0.25, 0.5, 1, 2, 4)
 _RIDGES = (0.1, 0.3, 1, 3)
-_THRESHOLDS = np.arange(0.15, 0.65, 0.05)
+_THRESHOLDS = np.arange(0.05, 0.65, 0.05)
 _LENIENCIES = (0, 0.1, 0.2, 0.3)
 _LEAST_ENTRIES = 20
 _TRUST_IN_UNFITTED = 10

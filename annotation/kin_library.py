@@ -17,12 +17,14 @@ from .proposals import WITNESSES, Proposal, Proposed, likeliest
 from .records import Query, Reason, Witness
 from .starter import Starter, views
 
-THRESHOLD = 0.5
+THRESHOLD = 0.45
 BACKGROUND = 400
 """How many of the library's photos stand for all that lack a word."""
 
 _MOST_EXAMPLES = 200
 _INSPECTED = 12
+# A word is considered for a photo if one of its nearest tagged photos has it.
+_NEAREST = 32
 _SAME_PHOTO = 0.9999
 # Between these cosines to a rejected photo, a word goes from untouched to gone.
 _DOUBTED = (0.88, 0.95)
@@ -69,7 +71,8 @@ class Lessons:
 
     @cached_property
     def _background(self) -> Floats:
-        return self.seen(self.background)
+        """A small library can't show what other photos look like, so typical ones stand in."""
+        return self.seen(np.vstack([self.background, self.starter.fitted["stand-ins"]]))
 
     def _learn(self, word: int) -> _Lesson | None:
         name, rows = self.tagged.words[word], self.tagged.entries_with(word)
@@ -96,7 +99,7 @@ class Lessons:
             return False
         kinds = [starter.person, starter.words.index("clothing")]
         things = (starter.families[kinds].sum(axis=0) == 0) & (starter.frequencies < _DISTINCTIVE)
-        return spelling.given_name or spelling.proper or shared[things].max() < THRESHOLD
+        return spelling.given_name or spelling.proper or shared[things].max() < 0.5
 
 
 @dataclass(frozen=True)
@@ -113,7 +116,7 @@ class LibrarySource:
 
     def _propose(self, photo: Floats) -> Proposal:
         lessons, tagged = self.lessons, self.lessons.tagged
-        rows = tagged.search(photo[:1], self.settings.s).rows[0]
+        rows = tagged.search(photo[:1], _NEAREST).rows[0]
         seen, substance = lessons.seen(photo[:1]), float(lessons.starter.substance(photo[0]))
         scores: dict[str, float] = {}
         witnesses: dict[str, Callable[[], list[Witness]]] = {}

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 class KinSettings:
     """What is None has the value that was fitted to the corpus."""
 
-    s: int = 64
+    s: int = 128
     """Neighbours."""
     c: float | None = None
     """The walk's probability of restarting. At 1 there is no walk."""

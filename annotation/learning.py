@@ -7,7 +7,7 @@ import numpy as np
 from .arrays import Floats
 
 LEAST_EXAMPLES = 3
-LEAST_STRENGTH = 0.17
+LEAST_STRENGTH = 0.14
 """Below it, the examples share too little to tell them from other photos."""
 
 _EXAMPLE_RIDGE = 1
@@ -39,8 +39,8 @@ class Learnt:
 
     def evidence(self, photos: Floats) -> Floats:
         """(kinds, photos)"""
-        scores = (photos @ self.direction).clip(-1, 1.5)
-        kinds = (scores, min(self.strength, 0.4), self.crowding)
+        scores = (photos @ self.direction).clip(-1, 1.3)
+        kinds = (scores, min(self.strength, 0.3), self.crowding)
         return np.stack(np.broadcast_arrays(*kinds), dtype=np.float32)
 
 
@@ -66,6 +66,6 @@ def _regress(examples: Floats, counter_examples: Floats, background: Floats) -> 
     left_out = truth - weights / np.diagonal(inverse)
     strength = max(float(left_out[:count].mean()), 0.02)
     left_out /= strength
-    crowding = float(np.quantile(left_out[count:], 0.95)) if len(photos) > count + 20 else 0.3
+    crowding = float(np.quantile(left_out[count:], 0.95)) if len(photos) > count else 0.0
     weights /= strength
     return Learnt(weights @ photos, examples, weights[:count], strength, crowding)

@@ -89,6 +89,10 @@ class Starter:
         """(words,) The share of the scenes that have each word."""
         return ((self.keywords.sum(axis=0) + 1) / len(self.sentences)).astype(np.float32)
 
+    @cached_property
+    def mean_prompt(self) -> Floats:
+        return self.prompts.mean(axis=0)
+
     def retrieve(self, photo: Floats) -> Retrieved:
         cosines, rows = self.search(photo, SCENES)
         weights = np.exp(_SCENE_SCALE * (cosines - cosines[:, :1]))

@@ -12,26 +12,20 @@ from pathlib import Path
 import click
 import numpy as np
 from labelled import COCO_TRAINING_ROWS, labelled
-from PIL import Image
 from scipy.special import log_softmax
 
 from kintag.annotation.arrays import Bools, Floats
+from kintag.annotation.starter import views
 from kintag.evaluation.measures import average_precision, per_word
 from kintag.settings import Settings
-from kintag.vision.reference import FloatTower
 from kintag.vision.text import TextTower
 
 
 def both_towers(manifest: Path, part: slice) -> tuple[dict[str, Floats], list[set[str]]]:
     """Each tower's vectors (photos, 1 + regions, width), and the photos' keywords."""
-    queries, rows = labelled(manifest)
-    queries, rows = queries[part], rows[part]
-    tower = FloatTower(Settings.load())
-    photos = (Image.open(manifest.parent / str(row["file"])).convert("RGB") for row in rows)
-    exact = np.array([tower.encode(photo) for photo in photos])
-    fast = np.array(
-        [np.vstack([np.asarray(query.vector), np.asarray(query.regions)]) for query in queries]
-    )
+    both = [labelled(manifest, part, exact=exact) for exact in (True, False)]
+    exact, fast = (np.stack(list(map(views, each.queries))) for each in both)
+    rows = both[0].rows
     cosines = (exact * fast).sum(axis=2)
     print(
         f"{manifest}, {len(rows)} photos: cosine {cosines[:, 0].mean():.4f}, "

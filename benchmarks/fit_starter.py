@@ -1,4 +1,4 @@
-"""Fits the starter's general settings on training rows, and writes corpus/starter/fitted.json.
+"""Fits the starter's general settings on training rows, and writes corpus/starter/fitted.npz.
 
 python benchmarks/fit_starter.py --data FOLDER
 """
@@ -13,6 +13,7 @@ from operator import itemgetter
 from pathlib import Path
 from typing import NamedTuple
 
+import faiss
 import numpy as np
 from labelled import COCO_TRAINING_ROWS, Labelled, coco_words, labelled
 
@@ -20,16 +21,20 @@ from kintag.annotation.arrays import Bools, Floats, Ints
 from kintag.annotation.calibration import fit_calibration, surprise
 from kintag.annotation.kin_library import BACKGROUND
 from kintag.annotation.kin_starter import implied
-from kintag.annotation.learning import LEAST_STRENGTH, distinctive, learn
+from kintag.annotation.learning import distinctive, learn
 from kintag.annotation.proposals import RESTARTS, refined
 from kintag.annotation.records import Query
 from kintag.annotation.starter import Listed, Starter, calibration_names, views
 from kintag.corpus.starter.loading import FITTED, load_starter
 from kintag.corpus.starter.matching import place
+from kintag.evaluation.measures import average_precision
 from kintag.settings import Settings
 
 LIST_SIZES = (80, 80, 80, 80, 80, 80, 30, 8, 2)
-EPISODES = 8
+LIBRARY_SIZES = (20, 100, *[BACKGROUND] * 4)
+TRAINING_SETS = ("corel5k", "flickr8k")
+CLUSTERS = 100
+SUBJECT = 0.7
 JUDGED = Path(__file__).with_name("judged.jsonl")
 
 
@@ -99,39 +104,57 @@ def best_restart(starter: Starter, coco: Labelled, words: Ints, truth: Bools) ->
     return np.array([min(RESTARTS, key=loss)], np.float32)
 
 
-def learning_calibration(vectors: Floats, truth: Bools) -> Floats:
-    """From trials in which a word is taught by five photos, and the others are untagged."""
+def stand_ins(photos: Floats, count: int) -> Floats:
+    """Typical photos: the means of clusters, each of several."""
+    kmeans = faiss.Kmeans(photos.shape[1], count, niter=15, min_points_per_centroid=1)
+    kmeans.train(photos)
+    sizes = np.bincount(kmeans.assign(photos)[1], minlength=count)
+    return np.asarray(kmeans.centroids)[sizes >= 4]
+
+
+def learning_calibration(vectors: Floats, truth: Bools, typical: Floats) -> Floats:
+    """From trials in which a word is taught by five photos, in libraries of several sizes.
+
+    People teach what a photo is about, so words for side objects, which rank badly, are left out.
+    """
     random = np.random.default_rng(0)
     evidence, labels = [], []
     for present in truth.T[truth.sum(axis=0) >= 9]:
-        for _ in range(EPISODES):
+        trials = []
+        for size in LIBRARY_SIZES:
             taught = random.choice(np.flatnonzero(present), 5, replace=False)
             others = random.permutation(np.setdiff1d(np.arange(len(vectors)), taught))
-            learnt = learn(vectors[taught], vectors[:0], vectors[others[:BACKGROUND]])
-            if learnt.strength > LEAST_STRENGTH:
-                evidence.append(learnt.evidence(vectors[others]))
-                labels.append(present[others])
-    return fit_calibration(np.hstack(evidence), np.hstack(labels))
+            untagged = np.vstack([vectors[others[:size]], typical])
+            learnt = learn(vectors[taught], vectors[:0], untagged)
+            trials.append((learnt.evidence(vectors[others]), present[others]))
+        if np.mean([average_precision(found[0], true) for found, true in trials]) > SUBJECT:
+            # The many photos that score low would flatten the curve where it decides.
+            evidence += [found[:, found[0] > 0.5] for found, _ in trials]
+            labels += [true[found[0] > 0.5] for found, true in trials]
+    return fit_calibration(np.hstack(evidence), np.hstack(labels), strength=0.01)
+
+
+def for_learning(data: Path, coco: Labelled, truth: Bools) -> dict[str, Floats]:
+    corel, flickr = (labelled(data / name / "train.jsonl", slice(None)) for name in TRAINING_SETS)
+    sets = [np.stack([views(query)[0] for query in each.queries]) for each in (coco, corel, flickr)]
+    typical = np.vstack([stand_ins(photos, CLUSTERS) for photos in sets])
+    centre = np.mean([photos.mean(axis=0) for photos in sets], axis=0)
+    learnt = learning_calibration(distinctive(sets[0], centre), truth, distinctive(typical, centre))
+    return {"centre": centre, "stand-ins": typical, "learnt": learnt}
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path, required=True)
     data = parser.parse_args().data
-    coco = labelled(data / "coco" / "test.jsonl", range(COCO_TRAINING_ROWS))
+    coco = labelled(data / "coco" / "test.jsonl", slice(COCO_TRAINING_ROWS))
     places = coco_words(data)
     words = np.array(list(places.values()))
     truth = np.array([[word in row["keywords"] for word in places] for row in coco.rows])
     starter = load_starter(Settings.load().cache)
     fitted = calibrations(starter, examples(data, coco, words, truth), words)
     fitted["c"] = best_restart(replace(starter, fitted=fitted), coco, words, truth)
-    vectors = np.stack([views(query)[0] for query in coco.queries])
-    fitted["centre"] = vectors.mean(axis=0)
-    fitted["learnt"] = learning_calibration(distinctive(vectors, fitted["centre"]), truth)
-    lines = (
-        f'  "{name}": {values.astype(float).round(4).tolist()}' for name, values in fitted.items()
-    )
-    FITTED.write_text("{\n" + ",\n".join(lines) + "\n}\n")
+    np.savez(FITTED, allow_pickle=False, **fitted, **for_learning(data, coco, truth))
 
 
 if __name__ == "__main__":

@@ -1,17 +1,19 @@
 """The labelled photos that the starter is fitted and measured on, and their encodings."""
 
 import json
-from collections.abc import Iterable
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
+from PIL import Image
 from rich.progress import track
 
 from kintag.annotation.records import Query
 from kintag.corpus.starter.matching import place
 from kintag.settings import Settings
 from kintag.vision.encoders import encode, prepare
-from kintag.vision.encoding import VERSIONS, unpack
+from kintag.vision.encoding import VERSIONS, Encoding, pack, unpack
+from kintag.vision.reference import FloatTower
 
 COCO_TRAINING_ROWS = 500
 
@@ -29,21 +31,34 @@ def coco_words(data: Path) -> dict[str, int]:
     return {word: at for word, at in found if at is not None}
 
 
-def labelled(manifest: Path, chosen: Iterable[int]) -> Labelled:
-    """Some of a manifest's rows. Their encodings are kept in the cache folder."""
+def labelled(manifest: Path, part: slice | list[int], *, exact: bool = False) -> Labelled:
+    """Some of a manifest's rows, by the float tower if `exact`. The encodings are cached."""
     settings = Settings.load()
     prepare(settings)
-    lines = manifest.read_text().splitlines()
-    rows = [json.loads(lines[row]) for row in chosen]
-    folder = settings.cache / "labelled" / VERSIONS["siglip2"] / manifest.parent.name
+    every = [json.loads(line) for line in manifest.read_text().splitlines()]
+    rows = every[part] if isinstance(part, slice) else [every[row] for row in part]
+    tower = "float" if exact else VERSIONS["siglip2"]
+    folder = settings.cache / "labelled" / tower / manifest.parent.name
     folder.mkdir(parents=True, exist_ok=True)
     queries = []
-    for row in track(rows, f"Encoding {manifest.parent.name}"):
+    for row in track(rows, f"Encoding {manifest.parent.name}", transient=True):
         photo = manifest.parent / row["file"]
         if not (file := folder / photo.stem).exists():
-            (packed,) = encode("siglip2", [photo.read_bytes()], settings)
-            assert isinstance(packed, bytes), packed
-            file.write_bytes(packed)
+            file.write_bytes((_exactly if exact else _quickly)(photo, settings))
         encoding = unpack(file.read_bytes())
         queries.append(Query(encoding.vector, encoding.regions))
     return Labelled(queries, rows)
+
+
+def _quickly(photo: Path, settings: Settings) -> bytes:
+    (packed,) = encode("siglip2", [photo.read_bytes()], settings)
+    assert isinstance(packed, bytes), packed
+    return packed
+
+
+def _exactly(photo: Path, settings: Settings) -> bytes:
+    vectors = _float_tower(settings).encode(Image.open(photo).convert("RGB"))
+    return pack(Encoding(vectors[0], vectors[1:]))
+
+
+_float_tower = cache(FloatTower)

@@ -89,8 +89,7 @@ def default_rows(client: Client, data: Path, words: Sequence[str]) -> list[list[
 
 def stage_rows(client: Client, data: Path, words: Sequence[str]) -> Iterator[list[str]]:
     """Computed here, with the calibration fitted again for each stage."""
-    count = COCO_TRAINING_ROWS + len(held_out(data)[0])
-    queries, rows = labelled(data / "coco" / "test.jsonl", range(count))
+    queries, rows = labelled(data / "coco" / "test.jsonl", slice(None))
     truth = np.array([[word in row["keywords"] for word in words] for row in rows])
     train, test = slice(COCO_TRAINING_ROWS), slice(COCO_TRAINING_ROWS, None)
     prompts = text_vectors(client, [f"a photo of a {word}." for word in words])

@@ -50,7 +50,7 @@ def build_kin(
     cache, sources = client.settings.cache, list[Source]()
     listed = None if request.words is None else tuple(filter(teaching.allows, request.words))
     unserved = listed
-    if named is not None:
+    if named is not None and len(named):
         sources.append(_example_source(named, cache, settings, teaching, listed))
         if listed and not with_starter:
             known = named.word_ids(listed) >= 0
@@ -64,7 +64,9 @@ def build_kin(
     # Listed words and a corpus's keywords come back as they are, even two that mean the same.
     same = identity if listed is None and named is None else fold
     rejections = teaching.rejections if library is not None else {}
-    return Kin(sources, settings, request.top, same, partial(doubt, rejections, identity))
+    return Kin(
+        sources, settings, request.top, listed or (), same, partial(doubt, rejections, identity)
+    )
 
 
 @lru_cache(maxsize=2)
@@ -77,7 +79,9 @@ def _example_source(
 ) -> ExampleSource:
     spellings = list(corpus.words)
     if listed is None:
-        offered = np.flatnonzero(telling(corpus) & [teaching.allows(word) for word in spellings])
+        offered = np.flatnonzero(
+            telling(corpus) & np.fromiter(map(teaching.allows, spellings), bool)
+        )
     else:
         ids = corpus.word_ids(listed)
         offered = np.unique(ids[ids >= 0])

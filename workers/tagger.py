@@ -8,6 +8,7 @@ from ..annotation.records import Annotation, Query
 from ..annotation.settings import needs, parse_settings
 from ..client.records import Request
 from ..corpus.catalogue import merged, open_corpora
+from ..corpus.choice import check_method
 from ..corpus.segment import OpenCorpus
 from ..corpus.starter.loading import starter_corpus, starter_version
 from ..errors import InputError, UsageError
@@ -57,7 +58,7 @@ def _kin(context: Context, request: Request, names: Sequence[str]) -> Tagger:
     named = _open(context, [name for name in names if name not in (STARTER, LIBRARY)])
     encoder, dimensions = "siglip2", _SIGLIP_DIMENSIONS
     if named is not None and named.encoder != encoder:
-        _check_fit(request.method, named)
+        check_method(request.method, named.version, named.encoder)
         if STARTER in names or LIBRARY in names:
             raise UsageError(
                 f"{named.version} holds {named.encoder}, which doesn't fit the starter or the"
@@ -86,7 +87,7 @@ def _published(context: Context, request: Request, names: Sequence[str]) -> Tagg
     if (stored := _open(context, [name for name in names if name != STARTER])) is not None:
         parts.append(stored)
     corpus = merged(parts)
-    _check_fit(request.method, corpus)
+    check_method(request.method, corpus.version, corpus.encoder)
     settings = parse_settings(request.method, request.settings)
     method = Published(request, settings, corpus, current_teaching(context.engine))
     encoder = corpus.encoder if "vector" in needs(request.method) else None
@@ -95,16 +96,3 @@ def _published(context: Context, request: Request, names: Sequence[str]) -> Tagg
 
 def _open(context: Context, names: Sequence[str]) -> OpenCorpus | None:
     return open_corpora(context.engine, context.store, names) if names else None
-
-
-def _check_fit(method: str, corpus: OpenCorpus) -> None:
-    if "blobs" in needs(method) and corpus.encoder != "blobs":
-        raise UsageError(
-            f"{method} needs a corpus of blobs, but {corpus.version} holds {corpus.encoder}."
-            " Name such a corpus, or use another method."
-        )
-    if "vector" in needs(method) and not corpus.dimensions:
-        raise UsageError(
-            f"{method} needs a corpus of photos or features, but {corpus.version} holds"
-            f" {corpus.encoder}. Use {'cmrm or rwrm' if corpus.encoder == 'blobs' else 'web'}."
-        )

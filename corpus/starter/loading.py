@@ -1,7 +1,6 @@
 """The starter as the workers hold it. Its big arrays are mapped, so a machine has one copy."""
 
 import hashlib
-import json
 import shutil
 from collections.abc import Iterable, Sequence
 from functools import cache
@@ -22,7 +21,7 @@ from ..segment import OpenCorpus
 from .vectors import FILE, key, prompt, read_vectors
 from .vocabulary import scenes, topic_files, vocabulary
 
-FITTED = Path(__file__).with_name("fitted.json")
+FITTED = Path(__file__).with_name("fitted.npz")
 
 _APES = ("ape", "monkey")
 _PROTOTYPE_RIDGE = 0.01
@@ -45,7 +44,8 @@ def load_starter(cache_folder: Path) -> Starter:
     index = faiss.read_index(str(folder / "scenes.faiss"), faiss.IO_FLAG_MMAP_IFC)
     prompts, prototypes = np.asarray(np.load(folder / "words.npy", mmap_mode="r"))
     families, words = csr_array(load_npz(folder / "families.npz")), vocabulary().words
-    fitted = json.loads(FITTED.read_text())
+    with np.load(FITTED) as stored:
+        fitted = {name: stored[name].astype(np.float32) for name in stored}
     return Starter(
         words=words,
         prompts=prompts,
@@ -60,7 +60,7 @@ def load_starter(cache_folder: Path) -> Starter:
         blanks=np.load(folder / "blanks.npy"),
         person=words.index("person"),
         apes=families[[words.index(word) for word in _APES]].sum(axis=0) > 0,
-        fitted={name: np.array(values, np.float32) for name, values in fitted.items()},
+        fitted=fitted,
     )
 
 

@@ -1,0 +1,95 @@
+"""The default method on real photos, through a real worker."""
+
+import json
+import shutil
+
+import numpy as np
+import pytest
+from PIL import Image
+
+from kintag.client import Request
+from kintag.desktop.indexing import index_folders
+
+
+@pytest.fixture(scope="module")
+def showing(shared):
+    """The photos that have one label and no other, or no other but "person"."""
+    folder = shared / "data" / "coco"
+    rows = [json.loads(line) for line in (folder / "test.jsonl").read_text().splitlines()]
+    return lambda *words: [
+        folder / row["file"] for row in rows if set(row["keywords"]) == set(words)
+    ]
+
+
+def tags(client, photos, **request):
+    results = client.results(client.submit_many(photos, Request(**request)), ordered=True)
+    return [dict(each.tags) for each in results]
+
+
+def test_a_photo_gets_its_subject_and_the_broad_word(client, showing):
+    zebra, surfer = tags(client, [showing("zebra")[0], showing("person", "surfboard")[1]])
+    assert {"zebra", "animal"} <= set(zebra) and not {"crosswalk", "person"} & set(zebra)
+    assert {"person", "surfer", "water"} <= set(surfer)
+    for each in (zebra, surfer):
+        assert len(each) <= 12 and list(each.values()) == sorted(each.values(), reverse=True)
+
+
+def test_blank_noise_and_lens_cap_pictures_are_rejected_with_no_tags(client, tmp_path):
+    random = np.random.default_rng(7)
+    pictures = [
+        np.full((300, 400, 3), (30, 90, 200)),
+        np.full((300, 400, 3), 255),
+        random.integers(256, size=(300, 400, 3)),
+        random.normal(6, 3, (600, 800, 3)).clip(0),
+    ]
+    files = [tmp_path / f"{number}.jpg" for number in range(len(pictures))]
+    for pixels, file in zip(pictures, files, strict=True):
+        Image.fromarray(pixels.astype(np.uint8)).save(file)
+    results = list(client.results(client.submit_many(files)))
+    assert [(each.rejected, list(each.tags)) for each in results] == [(True, [])] * len(files)
+
+
+def test_a_person_is_never_an_ape(client, showing):
+    apes = ["ape", "monkey", "gorilla", "chimpanzee"]
+    for each in tags(client, showing("person", "tie")[:3], words=apes, top=4):
+        assert each == dict.fromkeys(apes, 0)
+
+
+def test_listed_words_come_back_as_spelled_in_any_language(client, showing):
+    words = ["Giraffes", "Flugzeug", "猫", "couch", "Sofa"]
+    photos = [showing(word)[0] for word in ("giraffe", "airplane", "cat")]
+    found = tags(client, photos, words=words, top=5)
+    assert [set(each) for each in found] == [set(words)] * 3
+    assert [next(iter(each)) for each in found] == words[:3]
+    assert [list(each) for each in tags(client, photos, words=words)] == [[w] for w in words[:3]]
+
+
+def test_the_published_methods_run_on_the_starter(client, showing):
+    zebra, cat = tags(client, [showing("zebra")[0], showing("cat")[0]], method="sbia")
+    assert "zebra" in zebra and "cat" in cat
+
+
+def test_what_can_be_seen_is_learnt_and_names_dates_and_notes_are_not(fresh, showing, tmp_path):
+    client, library = fresh.client, fresh.client.library
+    giraffes, men = (
+        showing("giraffe")[:6],
+        [*showing("person", "tie"), *showing("person", "cell phone")][:6],
+    )
+    others = [showing(word)[0] for word in ("zebra", "elephant", "toilet", "clock", "train")]
+    for photo in (*giraffes, *men, *others):
+        shutil.copy(photo, tmp_path)
+    index_folders(client, [tmp_path])
+    before = tags(client, [giraffes[5], *others])
+    library.confirm([tmp_path / each.name for each in giraffes[:5]], ["Rex", "2019", "to print"])
+    library.confirm([tmp_path / each.name for each in men[:5]], ["Emma", "siobhan"])
+    library.confirm([tmp_path / each.name for each in others], ["holiday"])
+    sixth, man, *rest = tags(client, [giraffes[5], men[5], *others])
+    assert set(sixth) - set(before[0]) == {"Rex"} and "giraffe" in sixth
+    assert not {"Emma", "siobhan", "holiday"} & set(man)
+    assert [
+        set(each) - {"holiday"} <= set(old) for each, old in zip(rest, before[1:], strict=True)
+    ] == [True] * 5
+    library.wait_for_retagging(300)
+    assert len(library.search("Rex").hits) == 6 and len(library.search("Emma").hits) == 5
+    library.reject(tmp_path / giraffes[5].name, ["Rex"])
+    assert "Rex" not in tags(client, [giraffes[5]])[0]

@@ -1,0 +1,60 @@
+from collections import Counter
+
+import numpy as np
+
+from kintag.corpus.starter.keywords import spelling
+from kintag.corpus.starter.matching import identity
+from kintag.corpus.starter.vectors import FILE, key, prompt, read_vectors
+from kintag.corpus.starter.vocabulary import scenes, topic_files, vocabulary
+from kintag.corpus.text import terms
+from kintag.corpus.words import fold
+from kintag.settings import Settings
+from kintag.vision.text import TextTower
+
+KNOWN = vocabulary()
+
+
+def test_the_starter_is_large_and_its_vectors_small():
+    assert len(KNOWN.words) >= 3000 and len(scenes()) >= 8000
+    assert FILE.stat().st_size < 15e6
+
+
+def test_no_line_is_repeated_and_a_name_belongs_to_one_word():
+    lines = [line for file in topic_files() for line in file.read_text("utf-8").splitlines()]
+    assert sum(" |" in line for line in lines) == len(KNOWN.words) + len(scenes())
+    names = Counter(fold(name) for word in KNOWN.words for name in (word, *KNOWN.synonyms[word]))
+    assert [name for name, count in names.items() if count > 1] == []
+
+
+def test_broader_words_and_keywords_are_words():
+    assert {each for broader in KNOWN.broader.values() for each in broader} <= set(KNOWN.words)
+    assert [name for names in scenes().values() for name in names if not KNOWN.headword(name)] == []
+    assert "person" in KNOWN.ancestors("surfer") & KNOWN.ancestors("woman")
+
+
+def test_every_line_has_its_vector_and_no_other_is_shipped():
+    texts = [*map(prompt, KNOWN.phrases.values()), *scenes()]
+    vectors = read_vectors()[0]
+    assert set(vectors) == set(map(key, texts))
+    assert np.abs(np.linalg.norm(list(vectors.values()), axis=1) - 1).max() < 0.01
+    made = TextTower(Settings.load()).encode(texts[::1000])
+    assert (
+        min(vectors[key(text)] @ row for text, row in zip(texts[::1000], made, strict=True)) > 0.995
+    )
+
+
+def test_no_word_guesses_at_race_religion_or_sexuality():
+    people = [word for word in KNOWN.words if "person" in KNOWN.ancestors(word)]
+    guesses = {"asian", "african", "black", "white", "muslim", "jewish", "gay", "lesbian", "fat"}
+    assert not guesses & {part for word in people for part in [*word.lower().split(), *terms(word)]}
+
+
+def test_synonyms_plurals_and_letter_case_are_one_word():
+    assert len({identity(name) for name in ("sofa", "Couch", "couches", "SOFAS")}) == 1
+    assert identity("München") == identity("mu\u0308nchen") != identity("sofa")
+
+
+def test_dates_notes_and_known_people_are_never_learnt():
+    barred = ("2019", "Summer 2019", "To Print", "5*", "Zed Q")
+    assert all(spelling(word, frozenset({"zed q"})).barred for word in barred)
+    assert not any(spelling(word, frozenset()).barred for word in ("Rex", "猫", "route 66"))
