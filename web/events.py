@@ -19,23 +19,26 @@ from .service import Served, Service
 router = APIRouter(tags=["events"])
 
 _QUIET_SECONDS = 15
+_STREAM = "text/event-stream"
+_MESSAGE = {"type": "object", "properties": {"id": {"type": "string"}, "data": {"type": "string"}}}
 
 
-class EventStream(StreamingResponse):
-    media_type = "text/event-stream"
-
-
-@router.get("/api/events", response_class=EventStream)
+@router.get(
+    "/api/events",
+    response_class=StreamingResponse,
+    responses={200: {"content": {_STREAM: {"schema": _MESSAGE}}}},
+)
 def stream_events(
     service: Served,
     after: Annotated[int | None, Query(ge=0, le=LAST_ID, description="0 is the start.")] = None,
     follow: Annotated[bool, Query(description="If false, end after the stored events.")] = True,
     last_event_id: Annotated[int | None, Header(ge=0, le=LAST_ID)] = None,
-) -> EventStream:
+) -> StreamingResponse:
     """Each ended job and each re-tagged photo, from `Last-Event-ID`, `after`, or else from now."""
     cursor = after if last_event_id is None else last_event_id
     cursor = service.client.last_event() if cursor is None else cursor
-    return EventStream(_messages(service, cursor, follow), headers={"X-Accel-Buffering": "no"})
+    headers = {"X-Accel-Buffering": "no"}
+    return StreamingResponse(_messages(service, cursor, follow), 200, headers, _STREAM)
 
 
 async def _messages(service: Service, after: int, follow: bool) -> AsyncIterator[str]:

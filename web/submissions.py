@@ -7,7 +7,7 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from tempfile import SpooledTemporaryFile
-from typing import IO, Any
+from typing import IO, Any, BinaryIO, cast
 
 import numpy as np
 from fastapi import HTTPException
@@ -64,7 +64,7 @@ async def received(http: HttpRequest, client: Client, name: str) -> AsyncIterato
             415, f"Set the Content-Type to {_FORM}, {_JSON}, {_MATRIX}, {_BYTES} or image/*."
         )
     with SpooledTemporaryFile(_IN_MEMORY_BYTES) as file:
-        body = UploadFile(file)
+        body = UploadFile(cast(BinaryIO, file))
         async for part in http.stream():
             await body.write(part)
         file.seek(0)

@@ -8,6 +8,7 @@ from dataclasses import replace
 import httpx
 import pytest
 
+from kintag.errors import ServiceError
 from kintag.web import server
 from kintag.web.tokens import load_token
 
@@ -110,6 +111,12 @@ def test_requests_get_503_while_the_database_is_away(stack, site, browser, monke
     assert (health.status_code, photos.status_code) == (503, 503)
     assert str(stack.postgres.port) not in health.text
     assert site.http.get("/api/photos").status_code == 200
+
+
+def test_what_needs_a_worker_says_so_when_there_is_none(stack):
+    with server._ImpatientClient(stack.settings) as client, pytest.raises(ServiceError) as raised:
+        client.call("why", {"photo": 1})
+    assert "kintag worker" in str(raised.value)
 
 
 def test_serve_ends_its_streams_and_stops_on_a_signal(stack, wait_until):

@@ -7,6 +7,8 @@ from contextlib import ExitStack
 
 import numpy as np
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 from prometheus_client.parser import text_string_to_metric_families
 
 from kintag.vision.encoders import encode
@@ -112,6 +114,29 @@ def test_a_json_batch_may_bring_its_own_options(http):
     body = json.dumps({"inputs": batch, "method": "refine", "settings": {"c": 0.9}})
     with_mark = raw(body.encode("utf-8-sig"), "application/json; charset=utf-8")
     assert best(http.post(FEATURES + WAIT, **with_mark)) == ["north", "failed", "west"]
+
+
+ANY_INPUT = st.fixed_dictionaries(
+    {},
+    optional={
+        "source": st.text(),
+        "seed": st.text(),
+        "features": st.lists(st.floats(), max_size=3) | st.floats().map(lambda each: [each] * 64),
+        "encoding": st.binary().map(lambda data: b64encode(data).decode()),
+        "blobs": st.lists(st.integers()),
+        "candidates": st.dictionaries(st.text(), st.floats()),
+    },
+)
+
+
+@pytest.mark.filterwarnings("ignore:overflow encountered in cast")
+@settings(max_examples=25, derandomize=True, deadline=None, database=None)
+@given(st.lists(ANY_INPUT, max_size=8))
+def test_no_well_formed_input_spoils_its_batch(site, others):
+    body = raw(json.dumps({"inputs": [*others, NORTH]}), "application/json")
+    posted = site.http.post(FEATURES + WAIT, **body)
+    assert best(posted)[-1] == "north"
+    assert {job["status"] for job in jobs(posted)} <= {"done", "failed"}
 
 
 def test_an_idempotency_key_gives_the_first_jobs_or_a_conflict(http):
