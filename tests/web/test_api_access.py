@@ -14,19 +14,12 @@ from kintag.web.tokens import load_token
 
 from ..servers import is_open
 from ..stacks import settings_in
-from .serving import serving
 
 
 @pytest.fixture(scope="module")
 def stack(new_stack):
     with new_stack(workers=0) as stack:
         yield stack
-
-
-@pytest.fixture(scope="module")
-def site(stack):
-    with serving(stack.settings) as site:
-        yield site
 
 
 @pytest.fixture

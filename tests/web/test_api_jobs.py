@@ -16,7 +16,6 @@ from kintag.web import limits
 
 from ..jobs import inputs
 from ..servers import free_port
-from .serving import serving
 
 FEATURES = "/api/jobs?method=sbia&corpus=compass&top=1&set=s=10"
 PHOTOS = "/api/jobs?method=sbia&corpus=colours&top=1&set=s=2"
@@ -30,12 +29,6 @@ def stack(new_stack):
         inputs.add_compass(stack.client)
         inputs.add_colours(stack.client)
         yield stack
-
-
-@pytest.fixture(scope="module")
-def site(stack):
-    with serving(stack.settings) as site:
-        yield site
 
 
 @pytest.fixture

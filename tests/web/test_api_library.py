@@ -17,7 +17,6 @@ from kintag.desktop.indexing import index_folders, open_folders
 from kintag.web import thumbnails
 
 from ..desktop.packets import packet
-from .serving import serving
 
 KEYWORDS = ["München", "猫", "Tom & Jerry <3"]
 LATIN_1 = os.fsdecode(b"caf\xe9.jpg")
@@ -42,12 +41,6 @@ def stack(new_stack, folder):
     with new_stack() as stack:
         index_folders(stack.client, open_folders(stack.client, [folder]))
         yield stack
-
-
-@pytest.fixture(scope="module")
-def site(stack):
-    with serving(stack.settings) as site:
-        yield site
 
 
 @pytest.fixture(scope="module")
