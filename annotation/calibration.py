@@ -8,7 +8,7 @@ _STEPS = 25
 
 
 def sigmoid(log_odds: Floats) -> Floats:
-    return 1 / (1 + np.exp(-np.clip(log_odds, -60, 15)))
+    return np.reciprocal(1 + np.exp(-np.clip(log_odds, -60, 15)))
 
 
 def log_odds(probability: Floats) -> Floats:
@@ -40,7 +40,7 @@ def fit_calibration(
 
     best, least = origin, loss(origin)
     for _ in range(_STEPS):
-        probability = sigmoid(best @ design)
+        probability = sigmoid(np.matmul(best, design))
         slope = design @ (probability - truth.ravel()) + strength * (best - origin)
         curvature = (design * (probability * (1 - probability))) @ design.T
         step = np.linalg.solve(curvature + strength * np.eye(len(design)), slope)

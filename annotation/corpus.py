@@ -20,7 +20,7 @@ class Neighbours(NamedTuple):
 
 
 class Corpus(Protocol):
-    """Entries, each a row with a vector or blobs and its keywords. A word is its place in `words`."""
+    """Entries: rows with a vector or blobs, and keywords. A word is its place in `words`."""
 
     @property
     def encoder(self) -> str:

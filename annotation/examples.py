@@ -15,10 +15,12 @@ from .starter import Starter, views
 
 UNFITTED = {
     "kin ridge": np.array([0.1], np.float32),
-    "kin calibration": np.array([4, 0.5, 0.3, 0, -0.2, 0.2, 0.3, 0, -1.2], np.float32),
+    "kin calibration": np.array([4, 0.5, 0, 0, 0.3, 0, -0.2, 0.2, 0.3, 0, -1.2], np.float32),
     "kin decision": np.array([0.97, 0.3, 0], np.float32),
 }
 """For a corpus too small to fit, and what a larger one's calibration starts from."""
+
+_MIDDLING_FREQUENCY = np.log(0.01)
 
 
 class Prior(NamedTuple):
@@ -74,9 +76,11 @@ class Examples:
         votes = fuse(closeness / closeness.sum(axis=1, keepdims=True), present).toarray()
         repeats = fuse(weights, counts.log1p()).toarray() - np.float32(np.log(2)) * fused
         frequency = np.log(np.maximum(self.corpus.frequencies[words], 1) / len(self.corpus))
+        strengths = [fused.clip(-0.2, 1.2), np.log(fused.clip(0, 1) + 0.01)]
         evidence = [
-            fused.clip(-0.2, 1.2),
-            np.log(fused.clip(0, 1) + 0.01),
+            *strengths,
+            # The same support means more for a rare word than for a common one.
+            *(each * (frequency - _MIDDLING_FREQUENCY) for each in strengths),
             np.log(votes + 0.002),
             repeats.clip(-1, 2),
             *self._prior_evidence(queries, near, weights, words),

@@ -62,7 +62,9 @@ class ExampleSource:
             threshold, leniency = settings.threshold, 0
         vectors = np.stack([query.vector for query in queries if query.vector is not None])
         near = corpus.search(vectors, s)
-        decay = float(fitted.get("kin decay", 1 / reach(near.distances).mean()).item())
+        decay = float(
+            fitted["kin decay"][0] if "kin decay" in fitted else 1 / reach(near.distances).mean()
+        )
         weights = examples.weights(vectors, near, decay, fitted["kin ridge"].item())
         words, evidence = examples.gather(queries, near, weights, self.offered[:count])
         before = calibrated(evidence, fitted["kin calibration"])
@@ -79,7 +81,7 @@ class ExampleSource:
         expected = np.take_along_axis(after, likeliest(after, 5), 1).sum(axis=1)
         proposals = []
         for row, best in enumerate(columns[likeliest(after[:, columns], count)]):
-            spelled = [self.spellings[word] for word in words[best].tolist()]
+            spelled = [self.spellings[int(word)] for word in words[best]]
             proposed = map(Proposed, after[row, best].tolist(), needed[best].tolist())
             steps = (spelled, words[best], before[row, best], after[row, best])
             reason = partial(self._reason, steps, near.rows[row], weights[row])

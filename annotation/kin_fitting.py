@@ -92,7 +92,9 @@ def _trial(examples: Examples, rows: Ints, near: Neighbours, decay: float, ridge
     vectors = examples.corpus.vectors(rows)
     weights = examples.weights(vectors, near, decay, ridge)
     own = examples.corpus.keywords(rows)
-    words, evidence = examples.gather(list(map(Query, vectors)), near, weights, own.indices[:1])
+    # The neighbours may have no word at all, and a trial needs one.
+    first = np.zeros(1, np.int64)
+    words, evidence = examples.gather(list(map(Query, vectors)), near, weights, first)
     best = likeliest(calibrated(evidence, UNFITTED["kin calibration"]), _CANDIDATES)
     truth = np.take_along_axis(own[:, words].toarray() > 0, best, 1)
     return _Trial(words[best], np.take_along_axis(evidence, best[None], 2), truth)

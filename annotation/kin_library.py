@@ -120,7 +120,7 @@ class LibrarySource:
         seen, substance = lessons.seen(photo[:1]), float(lessons.starter.substance(photo[0]))
         scores: dict[str, float] = {}
         witnesses: dict[str, Callable[[], list[Witness]]] = {}
-        for word in np.unique(tagged.keywords(rows).indices).tolist():
+        for word in map(int, np.unique(tagged.keywords(rows).indices)):
             spelled = self.spell(tagged.words[word])
             if spelled is None or (lesson := lessons.of(word)) is None:
                 continue
@@ -144,7 +144,7 @@ class LibrarySource:
         )
 
     def _witnesses(self, lesson: _Lesson, seen: Floats) -> list[Witness]:
-        weights = lesson.learnt.weights * (lesson.learnt.examples @ seen)
+        weights = np.multiply(lesson.learnt.weights, lesson.learnt.examples @ seen)
         best = likeliest(weights, WITNESSES)
         named = zip(self.lessons.tagged.sources(lesson.rows[best]), weights[best], strict=True)
         return [Witness(*source, float(weight)) for source, weight in named]

@@ -51,7 +51,9 @@ class StarterSource:
             shown = np.flatnonzero((scores[chosen] >= threshold) & (chosen < len(starter.words)))
             hidden = _folded(starter, chosen[shown]) | _incidental(starter, photo, chosen[shown])
             bars[shown[hidden]] = inf
-        places = dict(zip((self.spellings[each] for each in best), chosen.tolist(), strict=True))
+        places = dict(
+            zip((self.spellings[int(each)] for each in best), chosen.tolist(), strict=True)
+        )
 
         def reason(word: str) -> Reason:
             place = places[word]
@@ -82,7 +84,7 @@ def _folded(starter: Starter, words: Ints) -> Bools:
     for place in range(len(words)):
         folded[place] = (rivals[place, :place] & ~folded[:place]).any()
     # A word stays if a narrower one that stays implies it.
-    return ~related[:, ~folded].any(axis=1)
+    return np.count_nonzero(related[:, ~folded], axis=1) == 0
 
 
 def _incidental(starter: Starter, photo: Floats, words: Ints) -> Bools:
@@ -107,7 +109,7 @@ def _witnesses(starter: Starter, photo: Floats, word: int) -> list[Witness]:
     votes = weights * starter.keywords[rows.ravel()][:, [word]].toarray().reshape(rows.shape)
     view = votes.sum(axis=1).argmax()
     return [
-        Witness("starter", starter.sentences[rows[view, place]], float(votes[view, place]))
+        Witness("starter", starter.sentences[int(rows[view, place])], float(votes[view, place]))
         for place in likeliest(votes[view], WITNESSES)
         if votes[view, place] > 0
     ]

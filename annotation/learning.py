@@ -67,5 +67,5 @@ def _regress(examples: Floats, counter_examples: Floats, background: Floats) -> 
     strength = max(float(left_out[:count].mean()), 0.02)
     left_out /= strength
     crowding = float(np.quantile(left_out[count:], 0.95)) if len(photos) > count else 0.0
-    weights /= strength
-    return Learnt(weights @ photos, examples, weights[:count], strength, crowding)
+    weights = (weights / strength).astype(np.float32)
+    return Learnt(np.matmul(weights, photos), examples, weights[:count], strength, crowding)

@@ -55,4 +55,4 @@ def refined(probabilities: Floats, cooccurrence: Callable[[Ints], Floats], c: fl
     gains = np.full_like(probabilities, max(c, 1e-4))
     np.put_along_axis(gains, words, walk(similarity(cooccurrence(words)), restart, c) / restart, 1)
     odds = probabilities * gains
-    return odds / (1 - probabilities + odds)
+    return np.divide(odds, 1 - probabilities + odds)

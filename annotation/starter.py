@@ -129,9 +129,9 @@ class Starter:
         names = calibration_names(len(photo) > 1, listed is not None and listed.closed)
         thing, setting, unknown = (self.fitted[name] for name in names)
         scores = np.where(self.settings, calibrated(known, setting), calibrated(known, thing))
-        scores = np.hstack([scores, calibrated(other, unknown)])
+        scores = np.concatenate([scores, calibrated(other, unknown)], dtype=np.float32)
         if scores[self.person] > _ANY_PERSON:
-            scores[: len(self.words)][self.apes] = 0
+            scores[np.flatnonzero(self.apes)] = 0
         return scores * self.substance(photo[0])
 
     def substance(self, vector: Floats) -> Floats:

@@ -21,7 +21,7 @@ from kintag.annotation.arrays import Bools, Floats, Ints
 from kintag.annotation.calibration import fit_calibration, surprise
 from kintag.annotation.kin_library import BACKGROUND
 from kintag.annotation.kin_starter import implied
-from kintag.annotation.learning import distinctive, learn
+from kintag.annotation.learning import LEAST_STRENGTH, distinctive, learn
 from kintag.annotation.proposals import RESTARTS, refined
 from kintag.annotation.records import Query
 from kintag.annotation.starter import Listed, Starter, calibration_names, views
@@ -31,7 +31,7 @@ from kintag.evaluation.measures import average_precision
 from kintag.settings import Settings
 
 LIST_SIZES = (80, 80, 80, 80, 80, 80, 30, 8, 2)
-LIBRARY_SIZES = (20, 100, *[BACKGROUND] * 4)
+LIBRARY_SIZES = (20, 20, 100, 100, *[BACKGROUND] * 6)
 TRAINING_SETS = ("corel5k", "flickr8k")
 CLUSTERS = 100
 SUBJECT = 0.7
@@ -81,6 +81,9 @@ def calibrations(
             for closed, end in ((True, None), (False, -5 if len(photo) > 1 else -2)):
                 names = calibration_names(len(photo) > 1, closed)
                 for name, each, kept in zip(names, found, kinds, strict=True):
+                    # A photo's judged words are all plausible, which makes them no natural list.
+                    if closed and judged and not name.startswith("settings"):
+                        continue
                     evidence[name].append(each[:end, kept])
                     labels[name].append(present[kept])
     fitted: dict[str, Floats] = {}
@@ -126,11 +129,12 @@ def learning_calibration(vectors: Floats, truth: Bools, typical: Floats) -> Floa
             others = random.permutation(np.setdiff1d(np.arange(len(vectors)), taught))
             untagged = np.vstack([vectors[others[:size]], typical])
             learnt = learn(vectors[taught], vectors[:0], untagged)
-            trials.append((learnt.evidence(vectors[others]), present[others]))
-        if np.mean([average_precision(found[0], true) for found, true in trials]) > SUBJECT:
+            trials.append((learnt.evidence(vectors[others]), present[others], learnt.strength))
+        if np.mean([average_precision(found[0], true) for found, true, _ in trials]) > SUBJECT:
+            applied = [(found, true) for found, true, held in trials if held > LEAST_STRENGTH]
             # The many photos that score low would flatten the curve where it decides.
-            evidence += [found[:, found[0] > 0.5] for found, _ in trials]
-            labels += [true[found[0] > 0.5] for found, true in trials]
+            evidence += [found[:, found[0] > 0.5] for found, _ in applied]
+            labels += [true[found[0] > 0.5] for found, true in applied]
     return fit_calibration(np.hstack(evidence), np.hstack(labels), strength=0.01)
 
 

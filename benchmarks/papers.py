@@ -8,9 +8,9 @@ test.jsonl). A home that is used again keeps SigLIP's encodings, which take most
 
 import tempfile
 from collections.abc import Callable
-from functools import partial, reduce
-from operator import getitem
+from functools import partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from pages import figures, run, table, table_command
@@ -170,7 +170,9 @@ def photo_tables(client: Client, data: Path, encoder: str) -> dict[str, str]:
         runs[title] = {t.name: t for t in run(client, train, test, SEARCH_REQUESTS, encoder)}
 
     def cells(name: str, *keys: str | int) -> list[str]:
-        found = (reduce(getitem, keys, trials[name].measures) for trials in runs.values())
+        found: list[Any] = [trials[name].measures for trials in runs.values()]
+        for key in keys:
+            found = [each[key] for each in found]
         return [figures(each["precision"], each["recall"]) for each in found]
 
     claims = [[claim, *(verdict(of(t)) for t in runs.values())] for claim, of in CLAIMS.items()]

@@ -26,6 +26,7 @@ from kintag.annotation.settings import parse_settings
 from kintag.client import Client, Request
 from kintag.corpus.catalogue import open_corpora
 from kintag.corpus.segment import OpenCorpus
+from kintag.models.job_tables import Queue
 
 _NEAREST = 64
 _QUERIES = 512
@@ -47,7 +48,8 @@ def milliseconds(action: Callable[[], object], count: int) -> str:
 def memory(client: Client, name: str, synthetic: Synthetic) -> None:
     """What the workers hold, after enough jobs to touch the whole corpus."""
     request = Request("sbia", [name])
-    for queue, count in (("interactive", 2000), ("bulk", 10_000)):
+    counts: dict[Queue, int] = {"interactive": 2000, "bulk": 10_000}
+    for queue, count in counts.items():
         jobs = client.submit_many(synthetic.queries(count, 2), request, queue=queue)
         assert all(result.status == "done" for result in client.results(jobs))
     shared, private, files = [], [], set()

@@ -171,10 +171,10 @@ def teaching_tables(client: Client, data: Path) -> dict[str, str]:
             link.symlink_to(photo)
         index_folders(client, [folder])
         for word in TAUGHT:
-            true = [link for link, each in zip(links, labels, strict=True) if word in each]
+            true = [str(link) for link, each in zip(links, labels, strict=True) if word in each]
             library.confirm(true[:EXAMPLES], ["zorblax"])
             library.wait_for_retagging()
-            found = {Path(hit.source) for hit in library.search("zorblax", limit=1000).hits}
+            found = {hit.source for hit in library.search("zorblax", limit=1000).hits}
             rows.append(
                 (word, measures.pooled([found - set(true[:EXAMPLES])], [set(true[EXAMPLES:])]))
             )

@@ -49,7 +49,7 @@ def _read(connection: Connection, revision: int) -> Teaching:
     for word, confirmed, packed in corrections.corrected(connection):
         vector = np.frombuffer(packed, "<f2").astype(np.float32)
         photos[confirmed][word if confirmed else identity(word)].append(
-            vector / np.linalg.norm(vector)
+            np.divide(vector, np.linalg.norm(vector))
         )
     rejections, confirmations = (
         {word: np.stack(vectors) for word, vectors in photos[confirmed].items()}

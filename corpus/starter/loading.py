@@ -70,7 +70,7 @@ def starter_corpus(cache_folder: Path) -> OpenCorpus:
     starter = load_starter(cache_folder)
     index = faiss.read_index(str(_compiled(cache_folder) / "scenes.faiss"))
     keywords = [
-        {starter.words[word]: 1.0 for word in row}
+        {starter.words[int(word)]: 1.0 for word in row}
         for row in np.split(starter.keywords.indices, starter.keywords.indptr[1:-1])
     ]
     vectors = index.reconstruct_n(0, index.ntotal)
