@@ -29,7 +29,7 @@ export async function showActivity() {
   // A file that couldn't be read is a failed job too, until that expires.
   const listed = new Set(failed.map(({ source }) => source));
   const others = problems.filter(({ source, kind }) => kind === "write" || !listed.has(source));
-  showRows("#problems", others, problemRow, "None besides.", "kintag folders problems");
+  showRows("#problems", others, problemRow, "None.", "kintag folders problems");
 }
 
 function pace({ workers, indexing: { pending, paused, retagging, seconds_left: left } }) {
@@ -47,7 +47,7 @@ function showProgress() {
   $("#indexing").hidden = !indexing.pending;
   text.textContent = pace(latest);
   bar.value = 1 - indexing.pending / Math.max(files, indexing.pending, 1);
-  say($("#failures"), failed ? `${number(failed)} failed` : "");
+  say($("#failures"), failed ? number(failed) : "");
 }
 
 /** Rows that are the same stay, with the focus and any selected text. */

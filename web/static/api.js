@@ -6,16 +6,19 @@ const WAIT_SECONDS = 20;
 const UNREACHABLE = "kintag doesn’t answer. Is kintag up still running?";
 const SIGNED_OUT = "This browser isn’t signed in. Open the link that kintag up printed.";
 
+/** Its message is for the user. */
+export class RequestError extends Error {}
+
 async function call(path, { signal, ...query } = {}, options = {}) {
   const url = `/api/${path}?${parameters(query)}`;
   const response = await fetch(url, { signal, ...options }).catch((error) => {
-    throw signal?.aborted ? error : new Error(UNREACHABLE);
+    throw signal?.aborted ? error : new RequestError(UNREACHABLE);
   });
-  if (response.status === 401) throw new Error(SIGNED_OUT);
+  if (response.status === 401) throw new RequestError(SIGNED_OUT);
   if (response.ok) return response.status === 204 ? undefined : response.json();
   // A proxy's errors aren't JSON.
   const problem = await response.json().catch(() => ({}));
-  throw new Error(problem.detail ?? `${UNREACHABLE} (HTTP ${response.status})`);
+  throw new RequestError(problem.detail ?? `${UNREACHABLE} (HTTP ${response.status})`);
 }
 
 function post(path, body) {

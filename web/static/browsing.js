@@ -82,7 +82,8 @@ async function load(paging, show) {
 
 function describe() {
   const { hits } = grid;
-  const state = { hits, more: !!page.next, kind: page.kind, retagging: latest?.indexing.retagging };
+  const retagging = latest?.indexing.retagging && !latest.indexing.paused;
+  const state = { hits, more: !!page.next, kind: page.kind, retagging };
   if (!hits.length) return showEmpty(...list.empty(state));
   const summary = element("span", {}, ...list.summary(state));
   if (summary.textContent !== $("#summary").textContent) fill($("#summary"), summary);

@@ -6,7 +6,8 @@ const MONTH = new Intl.DateTimeFormat(undefined, { month: "long", year: "numeric
 export const number = (value) => value.toLocaleString();
 export const counted = (count, one, many = `${one}s`) =>
   `${number(count)} ${count === 1 ? one : many}`;
-export const percent = (score) => `${Math.round(100 * score)}%`;
+/** Only what the user has said is 100%. */
+export const percent = (score) => `${score < 1 ? Math.min(99, Math.round(100 * score)) : 100}%`;
 export const day = (taken) => DAY.format(new Date(taken));
 export const month = (taken) => MONTH.format(new Date(taken));
 export const fileName = (path) => path.slice(path.lastIndexOf("/") + 1);

@@ -136,7 +136,8 @@ export class Grid extends EventTarget {
     if (flying) this.#settling = setTimeout(() => this.#loadPictures(), SETTLE_MS);
     else this.#loadPictures();
     this.dispatchEvent(new Event("scroll"));
-    if (end + 2 * (end - first) >= this.hits.length) this.dispatchEvent(new Event("end"));
+    const nearsEnd = this.hits.length && end + 2 * (end - first) >= this.hits.length;
+    if (nearsEnd) this.dispatchEvent(new Event("end"));
   }
 
   #place(indexes) {

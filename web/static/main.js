@@ -1,6 +1,7 @@
 // Shows what the address asks for, and runs the search field.
 
 import { showActivity } from "./activity.js";
+import { RequestError } from "./api.js";
 import { grid, hideList, refreshList, showList } from "./browsing.js";
 import { $, notify, onKeys } from "./dom.js";
 import "./dropping.js";
@@ -62,9 +63,11 @@ onKeys(document.body, {
   "?": showKeys,
 });
 
-addEventListener("unhandledrejection", ({ reason }) => {
+addEventListener("unhandledrejection", (event) => {
+  if (!(event.reason instanceof RequestError)) return;
+  event.preventDefault();
   // An outage has a line of its own, which stays until it is over.
-  if (reason.name !== "AbortError" && $("#outage").hidden) notify(reason.message);
+  if ($("#outage").hidden) notify(event.reason.message);
 });
 addEventListener("hashchange", show);
 history.scrollRestoration = "manual";

@@ -90,5 +90,5 @@ $("#previous").addEventListener("click", () => step(-1));
 $("#next").addEventListener("click", () => step(1));
 $("#close").addEventListener("click", leave);
 dialog.addEventListener("cancel", leave);
-grid.addEventListener("scroll", showArrows);
+grid.addEventListener("scroll", () => dialog.open && showArrows());
 onKeys(dialog, { ArrowLeft: () => step(-1), ArrowRight: () => step(1), Escape: leave });
