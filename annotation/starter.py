@@ -131,7 +131,7 @@ class Starter:
         scores = np.where(self.settings, calibrated(known, setting), calibrated(known, thing))
         scores = np.concatenate([scores, calibrated(other, unknown)], dtype=np.float32)
         if scores[self.person] > _ANY_PERSON:
-            scores[np.flatnonzero(self.apes)] = 0
+            np.put(scores, np.flatnonzero(self.apes), 0)
         return scores * self.substance(photo[0])
 
     def substance(self, vector: Floats) -> Floats:
