@@ -51,6 +51,11 @@ class Metadata:
     flat: tuple[str, ...] = field(default=(), repr=False, compare=False)
     """The words that stand only in a flat list, where other programs copy kintag's tags to."""
 
+    def has_most_of(self, written: Iterable[str]) -> bool:
+        """Whether the flat list looks as if a program had copied these tags to it."""
+        keys = _keys(written)
+        return 2 * len(keys & _keys(self.flat)) >= len(keys)
+
     def own_keywords(self, written: Iterable[str], given: Iterable[str]) -> tuple[str, ...]:
         """The keywords, knowing what kintag has `written` and the user had `given` before."""
         flat = _keys(self.flat)

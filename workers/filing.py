@@ -60,7 +60,7 @@ def file_readings(
         update_files(
             connection,
             {
-                rows[job].id: _read(readings[job], photo, *history[photo])
+                rows[job].id: _read(rows[job], readings[job], photo, *history[photo])
                 for job, photo in shown.items()
             },
         )
@@ -99,10 +99,13 @@ def _looks_the_same(connection: Connection, row: FileRow, encoded: Encoded) -> b
 
 
 def _read(
-    reading: Reading, photo: int, written: Sequence[str], given: Sequence[str]
+    row: FileRow, reading: Reading, photo: int, written: Sequence[str], given: Sequence[str]
 ) -> dict[str, Any]:
     size, mtime = reading.state
     metadata = reading.metadata
+    # A copy that kintag never wrote for may just agree with a tag that another copy was given.
+    if row.photo != photo and not metadata.has_most_of(written):
+        written = ()
     return {
         "size": size,
         "mtime": mtime,
