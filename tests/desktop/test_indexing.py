@@ -194,8 +194,8 @@ def test_keywords_belong_to_a_file_and_follow_its_sidecar(desk):
     desk.index()
     assert desk.photo(first) == desk.photo(second)
     assert desk.keywords(second) == set()
-    assert all(str(first) in desk.found(word) for word in ("Flachwort", "Baumwort"))
-    assert desk.found("Emma") == [str(first)]
+    for word in ("Flachwort", "Baumwort", "Emma"):
+        assert desk.found(word) == [str(first)]
     sidecar.write_bytes(b"<damaged")
     assert desk.index().tagged == 1
     assert "a.xmp was left out" in problems(desk.client)[0].error
