@@ -14,7 +14,7 @@ import click
 from ..client import Client
 from ..desktop import progress
 from ..desktop.folders import exclude_patterns, find_folder, forget_folder, include_patterns
-from ..desktop.indexing import Progress, Report, index_folders, open_folders
+from ..desktop.indexing import Report, index_folders, open_folders
 from ..desktop.sidecars import remove_tags
 from ..models.folders import Naming
 from . import output
@@ -58,7 +58,7 @@ def index(
         if client.bulk_limits().paused:
             output.note("Bulk work is paused, so new photos wait. Run kintag resume.")
         with _watching(client, [each.id for each in opened]) if watch else ExitStack():
-            with _stages() as show:
+            with output.stages() as show:
                 report = index_folders(client, opened, retry=retry, patient=watch, progress=show)
             _show(report, len(progress.problems(client, 1)) > 0)
             if report.errors and not watch:
@@ -184,22 +184,6 @@ def resume(cores: int | None) -> None:
         client.resume()
         limit = client.bulk_limits().cores
     output.line(f"Bulk work runs. Cores: {limit or 'all'}.")
-
-
-@contextmanager
-def _stages() -> Iterator[Progress]:
-    """One progress bar at a time."""
-    bars = {}
-    with ExitStack() as current:
-
-        def show(stage: str, done: int, total: int | None) -> None:
-            if stage not in bars:
-                current.close()
-                bars.clear()
-                bars[stage] = current.enter_context(output.progress(stage, total))
-            bars[stage](done, total)
-
-        yield show
 
 
 @contextmanager
