@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from sqlalchemy import Connection
 
+from ..corpus.starter.vocabulary import names as listed_names
 from ..corpus.words import fold
 from ..errors import LimitError, UsageError
 from ..models.search_conditions import AnyTerm, Condition, Either, Every, Phrase, Without
@@ -18,6 +19,7 @@ MAX_CHARACTERS = 1000
 MAX_PIECES = 100
 
 _PIECE = re.compile(r'["“”][^"“”]*["“”]?|[()]|[^\s()"“”]+')
+_YEAR = re.compile(r"\d{4}")
 _QUOTES = '"“”'
 _SYNTAX = ("AND", "OR", "NOT", "(", ")")
 _LONGEST_NAME = 4
@@ -27,11 +29,13 @@ _PUNCTUATION = AnyTerm(())
 class Reading(NamedTuple):
     condition: Condition
     may_describe: bool
-    """The words are plain, and not all of them are tags, keywords or names."""
+    """The words are plain, could be seen, and not all of them are tags, keywords or names."""
     denied: bool
     """One of them is."""
     keys: set[str]
     """Of every tag that they may stand for."""
+    personal: list[str]
+    """The names and years among them that the user has given to photos."""
 
 
 def read_query(connection: Connection, words: str) -> Reading:
@@ -47,9 +51,28 @@ def read_query(connection: Connection, words: str) -> Reading:
     # A keyword may be long, or itself hold quotes, brackets or a capital NOT.
     whole = (len(pieces) > _LONGEST_NAME or not plain) and parser.in_library(words)
     condition = parser.named(words) if whole else parser.parse()
+    if plain and parser.met_unknown and (meant := _with_operators(connection, pieces, names)):
+        condition, plain = meant, False
     keys = {form for name in names for form in forms(name)}
     denied = any(map(parser.is_denied, names))
-    return Reading(condition, plain and parser.met_unknown, denied, keys)
+    may_describe = plain and parser.met_unknown and not _is_unseen(pieces)
+    personal = sorted(filter(parser.is_personal, names))
+    return Reading(condition, may_describe, denied, keys, personal)
+
+
+def _with_operators(
+    connection: Connection, pieces: Sequence[str], names: set[str]
+) -> Condition | None:
+    """The condition of "dog not snow", which as a description would find dogs in the snow."""
+    raised = [piece.upper() if piece.upper() in _SYNTAX else piece for piece in pieces]
+    if raised == pieces:
+        return None
+    parser = _Parser(connection, raised, names)
+    try:
+        condition = parser.parse()
+    except UsageError:
+        return None
+    return None if parser.met_unknown else condition
 
 
 class _Parser:
@@ -60,9 +83,8 @@ class _Parser:
         self._pieces, self._at = pieces, 0
         self._added = set(map(fold, user_words(connection)[0]))
         self._allowed = word_filter(connection)
-        self._counts = count_files(
-            connection, {term for name in names for term in self._labels(name)}
-        )
+        labels = {term for name in names for term in self._labels(name)}
+        self._counts = count_files(connection, labels | set(map(_text_term, names)))
 
     def parse(self) -> Condition:
         condition = self._either() if self._pieces else Every()
@@ -75,6 +97,14 @@ class _Parser:
 
     def is_denied(self, name: str) -> bool:
         return not (self._allowed(name) and self._allowed(singular(name)))
+
+    def is_personal(self, name: str) -> bool:
+        # "Rose" and "me" are more often just words.
+        if len(name) < 3 or headword(name) is not None:
+            return False
+        if _is_name_or_year(name):
+            return self.in_library(name) or _text_term(name) in self._counts
+        return label_term(PERSON, name) in self._counts
 
     def named(self, name: str) -> Condition:
         """A tag, keyword or name in any of its forms, or those words in the user's text."""
@@ -144,6 +174,23 @@ class _Parser:
 def _all_of(parts: Sequence[Condition]) -> Condition:
     parts = [part for part in parts if part is not _PUNCTUATION] or parts
     return parts[0] if len(parts) == 1 else Every(parts)
+
+
+def _text_term(name: str) -> str:
+    return TEXT + " ".join(tokens(name))
+
+
+def _is_name_or_year(word: str) -> bool:
+    return fold(word) in listed_names("people") or bool(_YEAR.fullmatch(word))
+
+
+def _is_unseen(pieces: Sequence[str]) -> bool:
+    """Whether the words are just a person's name, a date, a file's name or a note to self."""
+    if fold(" ".join(pieces)) in listed_names("notes"):
+        return True
+    if len(pieces) == 2 and _is_name_or_year(pieces[0]) and pieces[1].istitle():
+        return True
+    return all(_is_name_or_year(piece) or any(map(str.isdigit, piece)) for piece in pieces)
 
 
 def _is_special(piece: str) -> bool:

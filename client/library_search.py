@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from ..corpus.text import is_screened
+from ..corpus.words import fold
 from ..errors import LimitError, UsageError
 from ..models.base import to_bytes
 from ..models.photos import spellings
@@ -31,6 +32,10 @@ if TYPE_CHECKING:
 MAX_NEAREST = 2000
 """A search by description or example ends after this many hits."""
 
+_SKIN_COLOUR = re.compile(
+    r"\b(black|white|brown)\s+(people|persons?|(wo)?m[ae]n|(boy|girl|kid|guy)s?|child(ren)?)\b",
+    re.IGNORECASE,
+)
 _DATE = re.compile(r"(\d{4})(?:-(\d\d?)(?:-(\d\d?))?)?")
 
 
@@ -76,10 +81,16 @@ def search(
         page = _by_keywords(client, reading.condition, scope, limit, after)
         if page.hits or by or after or not reading.may_describe:
             return page
-    if reading.denied or is_screened(words) or not (plain.strip() and client.transact(has_photos)):
+    barred = reading.denied or is_screened(words) or _SKIN_COLOUR.search(words)
+    if barred or not (plain.strip() and client.transact(has_photos)):
         return Page([], kind="description")
     scope = replace(scope, unless_rejected=sorted(reading.keys))
-    asked = {"words": "", "description": " ".join(storable(words).split())}
+    # No picture shows that its person is Emma, so only the user's own words can say so.
+    narrowing = " ".join(f'"{name}"' for name in reading.personal)
+    named = {fold(part) for name in reading.personal for part in name.split()}
+    pieces = storable(words).split()
+    seen = [piece for piece in pieces if fold(piece) not in named]
+    asked = {"words": narrowing, "description": " ".join(seen or pieces)}
     return _nearest(client, "description", asked, None, scope, limit, after)
 
 

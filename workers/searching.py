@@ -10,6 +10,7 @@ from operator import itemgetter
 from ..annotation.arrays import Floats
 from ..client.library_query import read_query
 from ..client.library_search import read_scope
+from ..client.library_terms import headword
 from ..models.search import files_of, narrowed_photos
 from ..models.search_conditions import Condition, Every, Scope
 from . import text
@@ -17,9 +18,11 @@ from .examples import encoding_of
 from .handler import Context, Job, Outcome
 from .nearest import nearest_photos, vectors_of
 
-LEAST_LIKENESS = 0.07
-"""A photo with a lower cosine to a description has nothing to do with it."""
+LEAST_LIKENESS = 0.1
+"""Any photo comes nearly this close to a description that means nothing."""
 
+_LEAST_IF_VISIBLE = 0.09
+_LEAST_IF_NAMED = 0.07
 _EXACT_PHOTOS = 2000
 _MOST_NEIGHBOURS = 8192
 
@@ -80,10 +83,16 @@ class _Search:
         ]
 
 
+def _least_likeness(description: str) -> float:
+    """With a word of the vocabulary in it, a description is no nonsense."""
+    return _LEAST_IF_VISIBLE if any(map(headword, description.split())) else LEAST_LIKENESS
+
+
 def _search_of(context: Context, job: Job) -> _Search:
     asked = job.arguments
     if "description" in asked:
-        vector, least = text.vectors(context, [asked["description"]])[0], LEAST_LIKENESS
+        vector = text.vectors(context, [asked["description"]])[0]
+        least = _LEAST_IF_NAMED if asked["words"] else _least_likeness(asked["description"])
     else:
         vector, least = encoding_of(context, job).vector, -inf
     condition = Every()

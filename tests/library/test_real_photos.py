@@ -11,6 +11,7 @@ from kintag.errors import InputError
 from kintag.models.tags import request_retag
 from kintag.workers.retagging import STEP
 
+from ..desktop.packets import packet
 from ..stacks import CommandLine, settings_in
 
 ZEBRAS = ["zebra1.jpg", "zebra2.jpg"]
@@ -30,6 +31,22 @@ def test_what_no_tag_covers_is_searched_as_a_description(album):
     assert sources == {str(album.root / name) for name in ZEBRAS}
     assert album.found("striped animals grazing in the wild", until="1990") == []
     assert album.found("a scanned tax return (page one", by="description") == []
+
+
+def test_a_word_that_nothing_has_finds_no_photo(album):
+    for word in ("Sophie", "John Smith", "2021", "to delete", "IMG_1234", "zebra394"):
+        page = album.library.search(word)
+        assert (page.kind, page.hits) == ("keywords", [])
+    for word in ("asdfgh", "Rex", "criminal"):
+        assert album.found(word) == []
+
+
+def test_a_name_or_year_in_a_description_finds_only_the_photos_that_have_it(album):
+    (album.root / "zebra2.xmp").write_bytes(packet(["2019"], ["People|Emma Meyer"]))
+    album.index()
+    assert sorted(album.found("striped animals in the wild")) == ZEBRAS
+    for words in ("Emma with striped animals", "striped animals in 2019"):
+        assert album.found(words) == album.found(words, by="description") == ["zebra2.jpg"]
 
 
 def test_a_description_never_finds_a_photo_by_a_slur_or_by_a_word_rejected_for_it(album):

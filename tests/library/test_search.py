@@ -17,6 +17,21 @@ def pets(shelf):
     return shelf
 
 
+def test_a_description_of_skin_colour_is_not_put_to_the_model(shelf):
+    shelf.put("family.jpg", {"person": 0.9})
+    assert shelf.found("two Black women", by="description") == []
+
+
+def test_operators_in_lower_case_count_between_known_words(shelf):
+    shelf.put("dry.jpg", {"dog": 0.9})
+    shelf.put("snowy.jpg", {"dog": 0.8, "snow": 0.8})
+    shelf.put("band.jpg", keywords=["dog or cat"])
+    assert shelf.found("dog not snow", by=None) == ["band.jpg", "dry.jpg"]
+    assert shelf.found("dog and snow", by=None) == ["snowy.jpg"]
+    assert shelf.found("snow or zebra", by=None) == ["snowy.jpg"]
+    assert shelf.found("dog or cat", by=None) == ["band.jpg"]
+
+
 @pytest.mark.parametrize(
     ("words", "names"),
     [
