@@ -1,6 +1,6 @@
 """Storing what `index` jobs have read: each file gets its photo, and its own keywords."""
 
-from collections.abc import Mapping, Sequence, Set
+from collections.abc import Container, Mapping, Sequence, Set
 from datetime import datetime
 from typing import Any, NamedTuple
 
@@ -8,11 +8,12 @@ from sqlalchemy import Connection
 
 from ..annotation.records import Annotation
 from ..client.library_sync import photos_changed, store_annotations
+from ..corpus.words import fold
 from ..errors import InputError
 from ..models import photos
 from ..models.files import FileRow, files_of_jobs, mark_moved_away, update_files
 from ..models.sidecars import doubt_sidecars
-from ..models.tags import take_turn
+from ..models.tags import read_tags, take_turn
 from ..vision.encoding import unpack
 from ..vision.metadata import Metadata
 from .encodings import Encoded
@@ -57,10 +58,13 @@ def file_readings(
     shown = _identify(connection, rows, readings) if readings else {}
     if shown:
         history = photos.word_history(connection, set(shown.values()))
+        said = {photo: each.corrections for photo, each in read_tags(connection, history).items()}
         update_files(
             connection,
             {
-                rows[job].id: _read(rows[job], readings[job], photo, *history[photo])
+                rows[job].id: _read(
+                    rows[job], readings[job], photo, *history[photo], said.get(photo, ())
+                )
                 for job, photo in shown.items()
             },
         )
@@ -99,13 +103,18 @@ def _looks_the_same(connection: Connection, row: FileRow, encoded: Encoded) -> b
 
 
 def _read(
-    row: FileRow, reading: Reading, photo: int, written: Sequence[str], given: Sequence[str]
+    row: FileRow,
+    reading: Reading,
+    photo: int,
+    written: Sequence[str],
+    given: Sequence[str],
+    corrected: Container[str],
 ) -> dict[str, Any]:
     size, mtime = reading.state
     metadata = reading.metadata
     # A copy that kintag never wrote for may just agree with a tag that another copy was given.
     if row.photo != photo and not metadata.has_most_of(written):
-        written = ()
+        written = [word for word in written if fold(word) in corrected]
     return {
         "size": size,
         "mtime": mtime,

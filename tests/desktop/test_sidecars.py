@@ -105,11 +105,14 @@ def test_a_rejected_tag_stays_gone_after_flattening_and_a_move(desk, exif, keeps
 def test_a_copy_keeps_its_own_keyword_that_kintag_wrote_for_another_copy(desk):
     file = desk.put("a.jpg")
     desk.index(write_xmp=True)
-    word = desk.tags(file)[0]
-    copy = desk.put("b.jpg")
+    word, wrong = desk.tags(file)[:2]
+    desk.client.library.reject(file, [wrong])
+    copy, stale = desk.put("b.jpg"), desk.put("c.jpg")
     (desk.root / "b.xmp").write_bytes(packet([word, "mine"]))
+    (desk.root / "c.xmp").write_bytes(packet([wrong]))
     desk.index()
     assert (desk.keywords(file), desk.keywords(copy)) == (set(), {word, "mine"})
+    assert desk.keywords(stale) == set()
 
 
 def test_the_user_s_word_stays_when_kintag_s_same_word_is_removed(desk, exif):
