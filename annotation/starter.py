@@ -141,10 +141,10 @@ class Starter:
     def cooccurrence(self, words: Ints) -> Floats:
         """As `Corpus.cooccurrence`. A word past the starter's occurs with none."""
         counts = np.zeros((*words.shape, words.shape[1]), np.float32)
-        for each, chosen in zip(counts, words, strict=True):
+        for query, chosen in enumerate(words):
             own = chosen < len(self.words)
             scenes = self._scenes_of_words[chosen[own]]
-            each[np.ix_(own, own)] = (scenes @ scenes.T).toarray()
+            counts[query][np.ix_(own, own)] = (scenes @ scenes.T).toarray()
         return counts
 
     @cached_property
