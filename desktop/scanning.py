@@ -28,6 +28,7 @@ from ..models import files, folders
 from ..models.folder_tables import LOOSE
 from ..models.folders import Folder
 from ..models.job_tables import Queue
+from ..models.sidecars import doubt_sidecars
 
 _DIRECTORIES_A_QUERY = 256
 _JOBS_A_TRANSACTION = 1000
@@ -190,6 +191,9 @@ def _compare_files(
                 unchanged[row.id] = {"present": True, "companions": seen.companions, "job": job}
     save_changed(connection, folder.id, directory, changed)
     files.update_files(connection, unchanged)
+    if unchanged:
+        # A new namesake also reads `a.xmp`, so the tags have to move out of it.
+        doubt_sidecars(connection, unchanged)
     return files.mark_missing(connection, gone), back
 
 

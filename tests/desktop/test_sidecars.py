@@ -102,6 +102,17 @@ def test_a_rejected_tag_stays_gone_after_flattening_and_a_move(desk, exif, keeps
     assert desk.found(f'"{tags[0]}"') == []
 
 
+def test_tags_leave_a_sidecar_that_a_new_namesake_also_reads(desk, exif):
+    desk.put("a.jpg")
+    (shared := desk.root / "a.xmp").write_bytes(packet(["mine"], ["Places|Here"]))
+    desk.index(write_xmp=True)
+    ours = set(exif.paths(shared)) - {"Places|Here"}
+    desk.put("a.jpeg", 1)
+    desk.index()
+    assert set(exif.paths(shared)) == {"Places|Here"}
+    assert ours and set(exif.paths(desk.root / "a.jpg.xmp")) == ours
+
+
 def test_a_copy_keeps_its_own_keyword_that_kintag_wrote_for_another_copy(desk):
     file = desk.put("a.jpg")
     desk.index(write_xmp=True)
