@@ -225,6 +225,7 @@ def _show(report: Report, has_problems: bool) -> None:
         "sidecars not written": report.failed_writes,
     }
     summary = ", ".join(f"{count:,} {what}" for what, count in counts.items() if count)
-    output.line(f"{report.files:,} files: {summary or 'nothing has changed'}.")
+    seen = "1 file" if report.files == 1 else f"{report.files:,} files"
+    output.line(f"{seen}: {summary or 'nothing has changed'}.")
     if has_problems:
-        output.note("Some files have problems. See kintag folders problems.")
+        output.note("Some files in the library have problems. See kintag folders problems.")
