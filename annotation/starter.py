@@ -9,7 +9,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from .arrays import Bools, Floats, Ints
-from .calibration import calibrated, sigmoid
+from .calibration import calibrated, log_odds, sigmoid
 from .fusion import fuse
 from .records import Query
 
@@ -22,6 +22,10 @@ _SCENE_SCALE = 50
 _UNLISTED_WEIGHT = 0.003
 _BLANK_SIMILARITY = 0.89
 _ANY_PERSON = 0.3
+# Between these cosines, two prompts go from related words to translations or synonyms.
+_TWINS = (0.92, 0.955)
+_MOST_KINSHIP = 0.7
+_BLOCK = 1000
 
 
 def views(query: Query) -> Floats:
@@ -37,8 +41,12 @@ class Listed(NamedTuple):
     known: Ints
     prompts: Floats
     """(others, dimensions)"""
-    closed: bool = False
+    closed: bool
     """Whether they replace the vocabulary."""
+    twins: Ints
+    """(others,) The starter's word with the nearest prompt, such as "dog" for "Hund"."""
+    kinship: Floats
+    """(others,) How far each takes its twin's log-odds for its own."""
 
 
 class Evidence(NamedTuple):
@@ -93,6 +101,14 @@ class Starter:
     def mean_prompt(self) -> Floats:
         return self.prompts.mean(axis=0)
 
+    def listed(self, known: Ints, prompts: Floats, *, closed: bool) -> Listed:
+        twins = np.zeros(len(prompts), np.int64)
+        for start in range(0, len(prompts), _BLOCK):
+            block = slice(start, start + _BLOCK)
+            twins[block] = (prompts[block] @ self.prompts.T).argmax(axis=1)
+        kinship = np.interp((prompts * self.prompts[twins]).sum(axis=1), _TWINS, (0, _MOST_KINSHIP))
+        return Listed(known, prompts, closed, twins, kinship.astype(np.float32))
+
     def retrieve(self, photo: Floats) -> Retrieved:
         cosines, rows = self.search(photo, SCENES)
         weights = np.exp(_SCENE_SCALE * (cosines - cosines[:, :1]))
@@ -129,9 +145,11 @@ class Starter:
         names = calibration_names(len(photo) > 1, listed is not None and listed.closed)
         thing, setting, unknown = (self.fitted[name] for name in names)
         scores = np.where(self.settings, calibrated(known, setting), calibrated(known, thing))
-        scores = np.concatenate([scores, calibrated(other, unknown)], dtype=np.float32)
         if scores[self.person] > _ANY_PERSON:
             np.put(scores, np.flatnonzero(self.apes), 0)
+        if listed is not None:
+            own, twins = log_odds(calibrated(other, unknown)), log_odds(scores[listed.twins])
+            scores = np.hstack([scores, sigmoid(own + listed.kinship * (twins - own))])
         return scores * self.substance(photo[0])
 
     def substance(self, vector: Floats) -> Floats:

@@ -24,7 +24,7 @@ from kintag.annotation.kin_starter import implied
 from kintag.annotation.learning import LEAST_STRENGTH, distinctive, learn
 from kintag.annotation.proposals import RESTARTS, refined
 from kintag.annotation.records import Query
-from kintag.annotation.starter import Listed, Starter, calibration_names, views
+from kintag.annotation.starter import Starter, calibration_names, views
 from kintag.corpus.starter.loading import FITTED, load_starter
 from kintag.corpus.starter.matching import place
 from kintag.evaluation.measures import average_precision
@@ -71,9 +71,8 @@ def calibrations(
             words, present = words[chosen], present[chosen]
         # "person" is in half the photos, which no word without scenes is taken to be.
         kinds = (~starter.settings[words], starter.settings[words], words != starter.person)
-        listed = Listed(
-            np.setdiff1d(listable, words) if judged else words[:0], starter.prompts[words], True
-        )
+        named = np.setdiff1d(listable, words) if judged else words[:0]
+        listed = starter.listed(named, starter.prompts[words], closed=True)
         for photo in (views(query), views(query)[:1]):
             known, other = starter.evidence(photo, listed)
             found = (known[:, words], known[:, words], other)

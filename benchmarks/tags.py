@@ -16,7 +16,7 @@ from pages import figures, run, table, table_command
 
 from kintag.annotation.arrays import Bools, Floats
 from kintag.annotation.calibration import calibrated, fit_calibration
-from kintag.annotation.starter import Listed, views
+from kintag.annotation.starter import views
 from kintag.client import Client, Request, Result
 from kintag.client.text import text_vectors
 from kintag.corpus.starter.loading import load_starter
@@ -100,7 +100,7 @@ def stage_rows(client: Client, data: Path, words: Sequence[str]) -> Iterator[lis
         mean_average_precision(softmax, truth[test]),
     ]
     starter, places = load_starter(client.settings.cache), coco_words(data)
-    listed = Listed(np.array([places[word] for word in words]), prompts[:0], closed=True)
+    listed = starter.listed(np.array([places[word] for word in words]), prompts[:0], closed=True)
     evidence = np.stack(
         [starter.evidence(views(query), listed).known[:, listed.known] for query in queries], axis=1
     )
@@ -117,7 +117,10 @@ def coco_tables(client: Client, data: Path) -> dict[str, str]:
     truth = np.array([[word in each for word in words] for each in labels])
     results = tagged(client, photos, Request(words=words, top=len(words)))
     scores = np.array([[dict(each.tags)[word] for word in words] for each in results])
-    whole = ["**`kin`**: + the walk and broader words", mean_average_precision(scores, truth)]
+    whole = [
+        "**`kin`**, through the queue",
+        mean_average_precision(scores, truth),
+    ]
     return {
         "coco-default": table(["default settings", "`kin`"], default_rows(client, data, words)),
         "coco-stages": table(["`--words`", "mAP"], [*stage_rows(client, data, words), whole]),

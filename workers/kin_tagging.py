@@ -1,13 +1,11 @@
 """Puts `kin` together from the starter, the library and the named corpora."""
 
-from collections.abc import Sequence
 from functools import lru_cache, partial
 from math import log
 from pathlib import Path
 
 import numpy as np
 
-from ..annotation.arrays import Ints
 from ..annotation.examples import Examples, Prior
 from ..annotation.kin import Kin
 from ..annotation.kin_examples import ExampleSource, telling
@@ -15,7 +13,6 @@ from ..annotation.kin_library import BACKGROUND, Lessons, LibrarySource, doubt
 from ..annotation.kin_settings import KinSettings
 from ..annotation.kin_starter import StarterSource
 from ..annotation.proposals import Source
-from ..annotation.starter import Listed, Starter
 from ..client import Client
 from ..client.records import Request
 from ..client.text import text_vectors
@@ -93,27 +90,20 @@ def _example_source(
 
 
 @lru_cache(maxsize=4)
-def _starter_words(
-    starter: Starter, teaching: Teaching, listed: tuple[str, ...] | None
-) -> tuple[Sequence[str], Ints, Sequence[str]]:
-    """The words on offer, their places, and those of them that the starter lacks."""
-    if listed is None:
-        added = {identity(word): word for word in teaching.added}
-        own = [added.pop(fold(word), word) for word in starter.words]
-        listed = tuple(filter(teaching.allows, [*own, *added.values()]))
-    others = [word for word in listed if place(word) is None]
-    beyond = {word: len(starter.words) + number for number, word in enumerate(others)}
-    return listed, np.array([beyond.get(word, place(word)) for word in listed], np.int64), others
-
-
 def _starter_source(
     client: Client, settings: KinSettings, teaching: Teaching, listed: tuple[str, ...] | None
 ) -> StarterSource:
-    starter = load_starter(client.settings.cache)
-    spellings, places, others = _starter_words(starter, teaching, listed)
+    starter, words = load_starter(client.settings.cache), listed
+    if words is None:
+        added = {identity(word): word for word in teaching.added}
+        own = [added.pop(fold(word), word) for word in starter.words]
+        words = tuple(filter(teaching.allows, [*own, *added.values()]))
+    others = [word for word in words if place(word) is None]
+    beyond = {word: len(starter.words) + number for number, word in enumerate(others)}
+    places = np.array([beyond.get(word, place(word)) for word in words], np.int64)
     prompts = text_vectors(client, list(map(prompt, others))) if others else starter.prompts[:0]
-    offer = Listed(places[places < len(starter.words)], prompts, closed=listed is not None)
-    return StarterSource(starter, settings, offer, spellings, places)
+    offer = starter.listed(places[places < len(starter.words)], prompts, closed=listed is not None)
+    return StarterSource(starter, settings, offer, words, places)
 
 
 def magnitude(client: Client) -> int:
