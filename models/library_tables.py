@@ -20,7 +20,7 @@ from sqlalchemy import (
 
 from .base import AnyText, metadata
 
-UNCERTAIN = "rejected OR confidence < 0.7"
+UNCERTAIN = "rejected OR confidence < 0.93"
 """Which photos are worth the user's review."""
 
 _TERM = Text(collation="C")

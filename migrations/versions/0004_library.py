@@ -17,7 +17,7 @@ CREATE TABLE photo_tags (
 );
 CREATE INDEX photo_tags_version ON photo_tags (version) WHERE filed IS NOT NULL;
 CREATE INDEX photo_tags_uncertain ON photo_tags (confidence, photo)
-    WHERE rejected OR confidence < 0.7;
+    WHERE rejected OR confidence < 0.93;
 
 CREATE TABLE corrections (
     photo bigint REFERENCES photos ON DELETE CASCADE,

@@ -180,8 +180,8 @@ def test_suggestions_and_popular_tags_count_files(pets):
 
 
 def test_the_review_list_pages_through_unsure_photos_until_they_are_corrected(shelf):
-    shelf.put("sure")
-    unsure = shelf.put("unsure", confidence=0.5)
+    shelf.put("sure", confidence=0.98)
+    unsure = shelf.put("unsure", confidence=0.9)
     rejected = shelf.put("rejected", confidence=0.1, rejected=True)
     first = shelf.library.review(limit=1)
     second = shelf.library.review(limit=1, after=first.next)
