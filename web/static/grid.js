@@ -16,10 +16,11 @@ export class Grid extends EventTarget {
   badge = () => "";
   /** The index of the first hit on the screen. */
   top = 0;
+  /** The index of the hit that has the focus, or had it last. */
+  current = 0;
 
   #list;
   #tiles = new Map();
-  #current = 0;
   #lastPicked = 0;
   #columns = 1;
   #pitch = 1;
@@ -31,30 +32,30 @@ export class Grid extends EventTarget {
     this.#list = list;
     addEventListener("scroll", () => this.#draw(), { passive: true });
     addEventListener("resize", () => this.#layOut());
-    const step = (by) => () => this.focus(this.#current + by());
+    const step = (by) => () => this.focus(this.current + by());
     const screen = () => this.#columns * Math.max(1, Math.floor(innerHeight / this.#pitch) - 1);
     onKeys(list, {
       ArrowLeft: step(() => -1),
       ArrowRight: step(() => 1),
-      ArrowUp: step(() => (this.#current < this.#columns ? 0 : -this.#columns)),
+      ArrowUp: step(() => (this.current < this.#columns ? 0 : -this.#columns)),
       ArrowDown: step(() => this.#columns),
       PageUp: step(() => -screen()),
       PageDown: step(screen),
       Home: step(() => -Infinity),
       End: step(() => Infinity),
-      " ": (event) => this.#pick(this.#current, event.shiftKey),
+      " ": (event) => this.#pick(this.current, event.shiftKey),
     });
   }
 
   /** Shows other hits. Tiles that stay keep their picture and the focus. */
   show(hits) {
-    const { source } = this.hits[this.#current] ?? {};
+    const { source } = this.hits[this.current] ?? {};
     const focused = this.#list.contains(document.activeElement);
     const stays = hits.findIndex((hit) => hit.source === source);
-    this.#current = stays >= 0 ? stays : Math.max(0, Math.min(this.#current, hits.length - 1));
+    this.current = stays >= 0 ? stays : Math.max(0, Math.min(this.current, hits.length - 1));
     this.hits = hits;
     this.#layOut();
-    if (focused) this.#tile(this.#current)?.firstChild.focus({ preventScroll: true });
+    if (focused) this.#tile(this.current)?.firstChild.focus({ preventScroll: true });
   }
 
   append(hits) {
@@ -62,21 +63,21 @@ export class Grid extends EventTarget {
     this.#layOut();
   }
 
-  focus(index = this.#current) {
+  focus(index = this.current) {
     this.moveTo(index);
-    this.#tile(this.#current)?.firstChild.focus({ preventScroll: true });
+    this.#tile(this.current)?.firstChild.focus({ preventScroll: true });
   }
 
   moveTo(index) {
-    this.#current = Math.max(0, Math.min(index, this.hits.length - 1));
+    this.current = Math.max(0, Math.min(index, this.hits.length - 1));
     this.#draw();
-    this.#tile(this.#current)?.scrollIntoView({ block: "nearest" });
+    this.#tile(this.current)?.scrollIntoView({ block: "nearest" });
   }
 
   /** The index of the nearest other photo in a direction, or -1. Copies are passed over. */
   beside(photo, direction) {
     const isIt = (hit) => hit?.photo === photo;
-    let index = isIt(this.hits[this.#current]) ? this.#current : this.hits.findIndex(isIt);
+    let index = isIt(this.hits[this.current]) ? this.current : this.hits.findIndex(isIt);
     while (isIt(this.hits[index])) index += direction;
     return index < this.hits.length ? index : -1;
   }
@@ -130,7 +131,7 @@ export class Grid extends EventTarget {
     this.top = at(above, 0);
     const wanted = new Set(Array.from({ length: end - first }, (_, offset) => first + offset));
     // The current tile stays wherever it is, or scrolling would lose the keyboard's focus.
-    this.#place([...wanted.add(this.#current)].filter((index) => index < this.hits.length));
+    this.#place([...wanted.add(this.current)].filter((index) => index < this.hits.length));
     // Rows that only fly past would have the server make thumbnails that nobody sees.
     clearTimeout(this.#settling);
     if (flying) this.#settling = setTimeout(() => this.#loadPictures(), SETTLE_MS);
@@ -166,12 +167,12 @@ export class Grid extends EventTarget {
     const pick = element("button.pick", { tabIndex: -1, ariaLabel: `Pick ${name}` }, icon("tick"));
     const tile = element("li.tile", {}, thumbnail(open), pick, element("span.badge"));
     tile.onclick = (event) => {
-      this.#current = tile.index;
+      this.current = tile.index;
       if (!pick.contains(event.target) && !(this.picked.size && event.detail)) return;
       event.preventDefault();
       this.#pick(tile.index, event.shiftKey);
     };
-    open.onfocus = () => (this.#current = tile.index);
+    open.onfocus = () => (this.current = tile.index);
     return tile;
   }
 
@@ -182,7 +183,7 @@ export class Grid extends EventTarget {
     tile.style.left = `${(index % this.#columns) * this.#pitch}px`;
     tile.style.top = `${Math.floor(index / this.#columns) * this.#pitch}px`;
     assign(tile, { ariaPosInSet: `${index + 1}`, ariaSetSize: `${this.hits.length}` });
-    assign(open, { tabIndex: index === this.#current ? 0 : -1 });
+    assign(open, { tabIndex: index === this.current ? 0 : -1 });
     assign(pick, { ariaPressed: `${this.picked.has(hit.photo)}` });
     assign(badge, { textContent: this.badge(hit) });
     return tile;

@@ -44,8 +44,10 @@ export async function showPhoto(id) {
 export function hidePhoto() {
   request?.abort();
   if (!dialog.open) return;
+  // Closing gives the focus back to the photo that was opened, not to the one seen last.
+  const { current } = grid;
   dialog.close();
-  grid.focus();
+  grid.focus(current);
 }
 
 function showFiles(files) {
