@@ -28,7 +28,6 @@ _NEAREST = 32
 _SAME_PHOTO = 0.9999
 # Between these cosines to a rejected photo, a word goes from untouched to gone.
 _DOUBTED = (0.88, 0.95)
-_DISTINCTIVE = 0.03
 
 
 class Spelling(NamedTuple):
@@ -89,7 +88,7 @@ class Lessons:
         return _Lesson(learnt, rows, spelling.common) if learnt.strength > LEAST_STRENGTH else None
 
     def _may_name_a_person(self, vectors: Floats, spelling: Spelling) -> bool:
-        """Whether the examples show people, and nothing else that the word could be about."""
+        """Whether the examples show people, and no animal or sport that the word could be about."""
         starter = self.starter
         inspected = vectors[_spread(np.arange(len(vectors)), _INSPECTED)]
         scores = [implied(starter, starter.probabilities(views(Query(each)))) for each in inspected]
@@ -97,9 +96,9 @@ class Lessons:
         animal = shared[starter.words.index("animal")]
         if shared[starter.person] < 0.4 or animal > min(shared[starter.person], 0.8):
             return False
-        kinds = [starter.person, starter.words.index("clothing")]
-        things = (starter.families[kinds].sum(axis=0) == 0) & (starter.frequencies < _DISTINCTIVE)
-        return spelling.given_name or spelling.proper or shared[things].max() < 0.5
+        sport = starter.words.index("sport")
+        sports = np.setdiff1d(starter.families[[sport]].indices, [sport])
+        return spelling.given_name or spelling.proper or shared[sports].max() < 0.5
 
 
 @dataclass(frozen=True)

@@ -48,9 +48,11 @@ class StarterSource:
         threshold = THRESHOLD if settings.threshold is None else settings.threshold
         bars = np.full(len(chosen), threshold)
         if not self.listed.closed:
-            shown = np.flatnonzero((scores[chosen] >= threshold) & (chosen < len(starter.words)))
-            hidden = _folded(starter, chosen[shown]) | _incidental(starter, photo, chosen[shown])
-            bars[shown[hidden]] = inf
+            # Among all words, so that denying one doesn't bring out the rival that it had beaten.
+            shown = likeliest(scores[: len(starter.words)], count)
+            shown = shown[scores[shown] >= threshold]
+            hidden = shown[_folded(starter, shown) | _incidental(starter, photo, shown)]
+            bars[np.isin(chosen, hidden)] = inf
         places = dict(
             zip((self.spellings[int(each)] for each in best), chosen.tolist(), strict=True)
         )

@@ -93,3 +93,11 @@ def test_what_can_be_seen_is_learnt_and_names_dates_and_notes_are_not(fresh, sho
     assert len(library.search("Rex").hits) == 6 and len(library.search("Emma").hits) == 5
     library.reject(tmp_path / giraffes[5].name, ["Rex"])
     assert "Rex" not in tags(client, [giraffes[5]])[0]
+
+
+def test_denying_a_word_brings_out_no_wrong_one_in_its_place(fresh, showing):
+    cats = showing("cat")[:4]
+    before = tags(fresh.client, cats)
+    fresh.client.library.deny(["cat"])
+    for old, new in zip(before, tags(fresh.client, cats), strict=True):
+        assert "cat" in old and set(new) == set(old) - {"cat"}
