@@ -23,10 +23,10 @@ from .handler import Context, Job, Outcome
 from .nearest import nearest_photos, vectors_of
 from .tagger import Tagger, tagger_for
 
-STEP = 256
+STEP = 64
 """How many photos make about a second of work."""
 
-_RINGS = 16
+_RINGS = 32
 _MOST_CENTRES = 16
 _BATCH = 32
 
