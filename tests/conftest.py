@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import signal
 from contextlib import ExitStack, contextmanager
 from functools import cache
 from pathlib import Path
@@ -17,6 +18,9 @@ from . import programs, servers, stacks
 for variable in list(os.environ):
     if variable.startswith("KINTAG_") and variable != "KINTAG_CACHE":
         del os.environ[variable]
+
+# In the background of a shell SIGINT is ignored, and the commands under test would inherit that.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(scope="session", autouse=True)
