@@ -15,20 +15,16 @@ import openvino.opset13 as ops  # noqa: E402
 
 __all__ = ["compile_graph", "ops", "ov"]
 
-# Each core has a process of its own. Left alone, some CPUs would compute in 16 bits.
-_ONE_THREAD = {
-    "INFERENCE_NUM_THREADS": "1",
-    "NUM_STREAMS": "1",
-    "ENABLE_CPU_PINNING": "NO",
-    "INFERENCE_PRECISION_HINT": "f32",
-}
+# Left alone, some CPUs would compute in 16 bits.
+_OPTIONS = {"NUM_STREAMS": "1", "ENABLE_CPU_PINNING": "NO", "INFERENCE_PRECISION_HINT": "f32"}
 
 Graph = Callable[[Sequence[NDArray[Any]]], tuple[NDArray[Any], ...]]
 
 
-def compile_graph(inputs: Sequence[Any], outputs: Sequence[Any]) -> Graph:
-    """A function from the inputs' arrays to the outputs', which runs on the calling thread."""
+def compile_graph(inputs: Sequence[Any], outputs: Sequence[Any], threads: int = 1) -> Graph:
+    """A function from the inputs' arrays to the outputs'. Most callers have a process a core."""
     build: Any = ov.Model  # Its type stub accepts no call.
-    model = ov.Core().compile_model(build(list(outputs), list(inputs)), "CPU", _ONE_THREAD)
+    options = _OPTIONS | {"INFERENCE_NUM_THREADS": str(threads)}
+    model = ov.Core().compile_model(build(list(outputs), list(inputs)), "CPU", options)
     request = model.create_infer_request()
     return lambda arrays: request.infer(list(arrays), share_inputs=True).to_tuple()

@@ -15,6 +15,7 @@ from .weights import LAYERS, WIDTH, Weights
 # The tower computes in its padding too, so a short text can't be run at its own length.
 TOKENS = 64
 _MAX_CHARACTERS = 2000
+_MOST_THREADS = 4
 
 
 class TextTower:
@@ -30,7 +31,8 @@ class TextTower:
         for index in range(LAYERS):
             tokens = block(tokens, tower, index, TOKENS - 1 if index == LAYERS - 1 else None)
         vector = linear(layer_norm(tokens, tower.affine("final_layer_norm")), tower.affine("head"))
-        self._graph = compile_graph([embedded], [vector])
+        # A worker has one such process, and someone is usually waiting for it.
+        self._graph = compile_graph([embedded], [vector], min(settings.cores, _MOST_THREADS))
 
     def encode(self, texts: Sequence[str]) -> Floats:
         """Unit vectors, (texts, 768). Only a text's first 63 tokens count."""
