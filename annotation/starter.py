@@ -149,7 +149,7 @@ class Starter:
             np.put(scores, np.flatnonzero(self.apes), 0)
         if listed is not None:
             own, twins = log_odds(calibrated(other, unknown)), log_odds(scores[listed.twins])
-            scores = np.hstack([scores, sigmoid(own + listed.kinship * (twins - own))])
+            scores = np.hstack([scores, sigmoid(np.add(own, listed.kinship * (twins - own)))])
         return scores * self.substance(photo[0])
 
     def substance(self, vector: Floats) -> Floats:
