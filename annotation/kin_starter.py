@@ -13,7 +13,7 @@ from .records import Query, Reason, Witness
 from .starter import Listed, Starter, views
 from .walk import similarity
 
-THRESHOLD = 0.6
+THRESHOLD = 0.65
 REJECT = 0.55
 
 # Words are rivals if their prompts are this alike, and the scenes seldom have them together.
