@@ -42,6 +42,7 @@ def build_kin(
     *,
     with_starter: bool,
     library: OpenCorpus | None,
+    library_magnitude: int,
     named: OpenCorpus | None,
 ) -> Kin:
     cache, sources = client.settings.cache, list[Source]()
@@ -55,7 +56,7 @@ def build_kin(
     if with_starter or (unserved and (named is None or named.encoder == "siglip2")):
         sources.append(_starter_source(client, settings, teaching, unserved))
     if library is not None and len(library):
-        lessons = _lessons(client, library, teaching, magnitude(client))
+        lessons = _lessons(client, library, teaching, library_magnitude)
         spell = partial(_spell, teaching, listed)
         sources.append(LibrarySource(lessons, settings, spell, teaching.confirmations))
     # Listed words and a corpus's keywords come back as they are, even two that mean the same.

@@ -66,6 +66,7 @@ def _kin(context: Context, request: Request, names: Sequence[str]) -> Tagger:
             )
         encoder, dimensions = named.encoder, named.dimensions
     teaching = current_teaching(context.engine)
+    library_magnitude = magnitude(context.client) if library else 0
     kin = build_kin(
         context.client,
         request,
@@ -73,11 +74,12 @@ def _kin(context: Context, request: Request, names: Sequence[str]) -> Tagger:
         teaching,
         with_starter=STARTER in names,
         library=library,
+        library_magnitude=library_magnitude,
         named=named,
     )
     versions = [starter_version()] if STARTER in names else []
     versions += [each.version for each in (library, named) if each is not None]
-    versions += [f"photos@{magnitude(context.client)}"] if library else []
+    versions += [f"photos@{library_magnitude}"] if library else []
     versions += [f"words@{teaching.revision}"] if teaching.revision else []
     return Tagger(request.method, encoder, dimensions, ", ".join(versions), kin.annotate)
 
