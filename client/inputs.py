@@ -9,6 +9,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
 
+from ..corpus.paths import absolute
 from ..errors import InputError, LimitError
 from ..models.submissions import FEATURE_CHUNK, PHOTO_CHUNK, NewJob
 from ..vision.formats import read_photo
@@ -28,6 +29,7 @@ MAX_VALUES = 65_536
 """Of one input's features, blobs or candidates."""
 MAX_KEY_LENGTH = 512
 _ENCODING_CHUNK = 64
+_LARGE_BYTES = 16_000_000
 
 
 def as_item(given: Input) -> Item:
@@ -42,7 +44,7 @@ def as_item(given: Input) -> Item:
 
 def new_job(item: Item, place: int, asked: bytes, must_upload: Callable[[], bool]) -> NewJob:
     """The job for the input at a `place` in its batch. `asked` is a hash of the request."""
-    path = None if item.path is None else os.path.abspath(item.path)  # noqa: PTH100 (keeps links)
+    path = None if item.path is None else str(absolute(item.path))
     job = NewJob(item.source or path or f"#{place}", path, chunk_size=FEATURE_CHUNK, key=item.key)
     try:
         _fill(job, item)
@@ -52,7 +54,9 @@ def new_job(item: Item, place: int, asked: bytes, must_upload: Callable[[], bool
         if len(item.key) > MAX_KEY_LENGTH:
             raise LimitError(f"An idempotency key may have at most {MAX_KEY_LENGTH} characters.")
         described = json.dumps([path, job.arguments], sort_keys=True).encode()
-        job.fingerprint = hashlib.sha256(asked + described + (job.data or b"")).digest()[:16]
+        digest = hashlib.sha256(asked + described)
+        digest.update(job.data or b"")
+        job.fingerprint = digest.digest()[:16]
     arguments = job.arguments or {}
     if path is not None and "error" not in arguments and must_upload():
         job.path = None
@@ -60,6 +64,9 @@ def new_job(item: Item, place: int, asked: bytes, must_upload: Callable[[], bool
             job.data, job.arguments = _upload(read_photo(path)), {**arguments, "form": PHOTO}
         except InputError as error:
             job.arguments = {"error": str(error)}
+    # A worker holds all of a chunk's data at once.
+    if len(job.data or b"") > _LARGE_BYTES:
+        job.chunk_size = 1
     return job
 
 

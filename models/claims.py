@@ -3,6 +3,7 @@
 Every step checks that the chunk is still held, so a job that ran twice is stored once.
 """
 
+import io
 import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -17,6 +18,8 @@ from .notifications import FINISHED, WORK, notify
 MAX_ATTEMPTS = 4
 # From 256 jobs to 16 to 1, so that nobody but the guilty job spends its last attempts.
 _SPLIT = 16
+# Bytes travel in hexadecimal, and so take several times their size on both sides.
+_PIECE_BYTES = 4 << 20
 
 
 @dataclass(frozen=True, slots=True)
@@ -58,9 +61,9 @@ def claim(connection: Connection, holder: Claim) -> list[Job]:
         text("""
             UPDATE jobs SET state = 'running', attempts = attempts + CAST(state = 'queued' AS int)
             WHERE id = ANY(CAST(:ids AS bigint[])) AND chunk = :chunk
-            RETURNING id, source, path, data, upload, arguments, request
+            RETURNING id, source, path, substr(data, 1, :piece), upload, arguments, request
         """),
-        {"ids": ids, "chunk": holder.chunk},
+        {"ids": ids, "chunk": holder.chunk, "piece": _PIECE_BYTES},
     ).all()
     if not rows:
         _let_go(connection, holder)
@@ -73,7 +76,7 @@ def claim(connection: Connection, holder: Claim) -> list[Job]:
             id_,
             to_text(source),
             None if path is None else to_text(path),
-            None if data is None else bytes(data),
+            None if data is None else _whole(connection, id_, data),
             upload,
             arguments or {},
             requests.get(request),
@@ -163,6 +166,18 @@ def give_back(
         values,
     )
     record_events(connection, failed)
+
+
+def _whole(connection: Connection, job: int, piece: memoryview) -> bytes:
+    """A job's data, from its first piece."""
+    if len(piece) < _PIECE_BYTES:
+        return bytes(piece)
+    statement = text("SELECT substr(data, :start, :piece) FROM jobs WHERE id = :job")
+    data = io.BytesIO()
+    while data.write(piece):
+        place = {"job": job, "start": data.tell() + 1, "piece": _PIECE_BYTES}
+        piece = connection.execute(statement, place).scalar_one()
+    return data.getvalue()
 
 
 def _let_go(connection: Connection, holder: Claim) -> list[int] | None:

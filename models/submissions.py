@@ -12,7 +12,7 @@ from sqlalchemy import Connection, func, insert, select, text
 
 from ..errors import ConflictError
 from .base import to_bytes, to_text
-from .copying import copy_rows, fields
+from .copying import copy_rows, fields, length
 from .job_tables import Queue, jobs
 from .notifications import WORK, notify
 
@@ -22,8 +22,8 @@ FEATURE_CHUNK = 256
 """The same, for jobs that bring their vector."""
 
 _COLUMNS = (
-    "jobs (id, chunk_size, task, queue, request, source, path, data, upload, arguments, key,"
-    " fingerprint)"
+    "jobs (id, chunk_size, task, queue, request, source, path, upload, arguments, key,"
+    " fingerprint, data)"
 )
 _ROW_START = struct.Struct("!hiqih")
 
@@ -157,14 +157,14 @@ def _store_request(connection: Connection, request: Mapping[str, Any]) -> bytes:
 def _copy(connection: Connection, rows: Sequence[tuple[int, NewJob]], shared: bytes) -> None:
     parts: list[bytes] = []
     for id_, job in rows:
+        start = _ROW_START.pack(12, 8, id_, 2, job.chunk_size) + shared
         own = fields(
             to_bytes(job.source),
             None if job.path is None else to_bytes(job.path),
-            job.data,
             None if job.upload is None else job.upload.encode(),
             json.dumps(job.arguments).encode() if job.arguments else None,
             None if job.key is None else to_bytes(job.key),
             job.fingerprint,
         )
-        parts += (_ROW_START.pack(12, 8, id_, 2, job.chunk_size), shared, own)
+        parts += (start + own + length(job.data), job.data or b"")
     copy_rows(connection, _COLUMNS, parts)

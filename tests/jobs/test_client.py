@@ -1,5 +1,6 @@
 import subprocess
 import sys
+import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
@@ -10,6 +11,9 @@ from hypothesis import strategies as st
 
 from kintag.client import Client, Item, Request
 from kintag.errors import ConflictError, LimitError, NotFoundError, ServiceError, UsageError
+from kintag.models.claims import Claim, claim
+from kintag.models.leases import renew_lease
+from kintag.models.window import fill_window
 from kintag.vision.encoders import encode
 
 from ..servers import free_port
@@ -173,6 +177,23 @@ def test_an_upload_needs_no_shared_disk_and_goes_when_its_job_is_done(client, sq
     result = client.wait(job, 120)
     assert (result.source, best_word(result)) == (str(path), "blue")
     assert sql(f"SELECT data FROM jobs WHERE id = {job}") == [None]
+
+
+def test_a_large_upload_is_held_once_on_its_way_to_a_worker(new_stack):
+    data = np.random.default_rng(0).bytes(40 << 20)
+    with new_stack(workers=0) as stack:
+        client = stack.client
+        client.transact(lambda connection: renew_lease(connection, "worker", "host", 1))
+        tracemalloc.start()
+        try:
+            client.submit_many([Item(data=data, key="large"), data, *[b""] * 30])
+            assert tracemalloc.get_traced_memory()[1] < len(data) / 2
+            first = client.transact(fill_window)[0]
+            (job,) = client.transact(lambda connection: claim(connection, Claim(first.id, "w", 1)))
+            assert tracemalloc.get_traced_memory()[1] < 1.5 * len(data)
+        finally:
+            tracemalloc.stop()
+    assert job.data == data
 
 
 def test_uploads_go_through_the_store_when_there_is_one(stack):
