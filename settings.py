@@ -9,6 +9,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field, fields
 from pathlib import Path
 from typing import Any, Self
+from urllib.parse import urlsplit
 
 import platformdirs
 
@@ -84,6 +85,14 @@ class Settings:
             if url and ("://" not in url or re.split("[+:]", url)[0] not in schemes):
                 starts = " or ".join(f"{scheme}://" for scheme in schemes)
                 raise UsageError(f"The setting {name} has to be a URL that starts with {starts}.")
+        try:
+            _ = [urlsplit(url).port for url in self.broker_url.split(";")]
+        except ValueError:
+            # The cause may quote a part of the password.
+            raise UsageError(
+                "The setting broker_url has no valid host and port. In a password, write / as %2F,"
+                " # as %23 and ? as %3F."
+            ) from None
 
     def environment(self) -> dict[str, str]:
         """The variables that give a child process these settings."""

@@ -10,13 +10,14 @@ from sqlalchemy import Connection, Engine, create_engine, event
 from sqlalchemy.engine import ExceptionContext
 from sqlalchemy.exc import ArgumentError
 
-from ..errors import ServiceError, UsageError
+from ..errors import KintagError, ServiceError, UsageError
 from ..settings import Settings
 
 Answer = TypeVar("Answer")
 
 PATIENCE_SECONDS = 120.0
 _DISK_FULL = "53100"
+_NOT_ALLOWED, _NAME_TAKEN = "42501", "42P07"
 
 log = logging.getLogger(__name__)
 
@@ -54,7 +55,7 @@ def connect(settings: Settings) -> Engine:
 
 def unavailable(error: BaseException) -> DatabaseUnavailableError | None:
     """A driver's error in kintag's words, if trying again may help."""
-    cause = str(error).strip().partition("\n")[0]
+    cause = _cause(error)
     if getattr(error, "pgcode", None) == _DISK_FULL:
         return DatabaseUnavailableError(
             f"The database's disk is full ({cause}). Free some space: accepted jobs are kept."
@@ -67,10 +68,21 @@ def unavailable(error: BaseException) -> DatabaseUnavailableError | None:
     return None
 
 
+def _cause(error: BaseException) -> str:
+    return str(error).strip().partition("\n")[0]
+
+
 def _translate(context: ExceptionContext) -> BaseException | None:
     if context.is_pre_ping:
         return None
     error = context.original_exception
+    if getattr(error, "pgcode", None) in (_NOT_ALLOWED, _NAME_TAKEN):
+        return KintagError(
+            f"The database can't hold kintag's tables ({_cause(error)}). Give KINTAG_DATABASE_URL"
+            " a database that is kintag's alone, and that its user owns."
+        )
+    if context.connection is None and isinstance(error, psycopg2.ProgrammingError):
+        return UsageError(f"KINTAG_DATABASE_URL can't be used ({_cause(error)}). Mend its options.")
     if context.is_disconnect and isinstance(error, psycopg2.Error):
         error = psycopg2.OperationalError(str(error))
     return unavailable(error)

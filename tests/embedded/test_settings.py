@@ -46,6 +46,7 @@ def test_a_relative_folder_is_found_from_where_it_was_given(file, monkeypatch):
         ("home = '/elsewhere'", "KINTAG_HOME"),
         ("database_url = 'sqlite:///kintag.db'", "postgresql://"),
         ("broker_url = 'localhost:6379'", "amqp://"),
+        ("broker_url = 'amqp://kintag:pass/word@127.0.0.1//'", "%2F"),
     ],
 )
 def test_a_wrong_setting_is_named(file, text, cause):

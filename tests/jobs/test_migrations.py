@@ -5,6 +5,7 @@ import pytest
 
 from kintag import migrations
 from kintag.client import Client
+from kintag.errors import KintagError
 from kintag.models.database import connect
 from kintag.models.tables import metadata
 from kintag.settings import Settings
@@ -67,3 +68,22 @@ def test_a_database_from_a_newer_version_is_refused_and_left_alone(new_stack):
             assert "Upgrade kintag" in run.stderr
             assert "Traceback" not in run.stderr
         assert schema(engine) == before
+
+
+@pytest.mark.parametrize(
+    ("statement", "options", "cause"),
+    [
+        ("CREATE TABLE jobs (title text)", "", "already exists"),
+        ("CREATE ROLE guest", "?options=-crole%3Dguest", "permission denied"),
+        ("SELECT 1", "?schema=public", "invalid connection option"),
+    ],
+)
+def test_a_database_that_cannot_be_kintag_s_is_refused_with_the_cause(
+    empty, statement, options, cause
+):
+    settings = empty()
+    with connect(settings).begin() as connection:
+        connection.exec_driver_sql(statement)
+    with pytest.raises(KintagError, match=cause) as refusal:
+        migrations.upgrade(connect(Settings(database_url=settings.database_url + options)))
+    assert "KINTAG_DATABASE_URL" in str(refusal.value)
