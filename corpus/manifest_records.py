@@ -5,8 +5,9 @@ import json
 import re
 from collections.abc import Iterator
 from functools import lru_cache
+from itertools import chain, islice
 from pathlib import Path
-from typing import Any, TextIO
+from typing import Any, NamedTuple, TextIO
 
 from ..errors import InputError
 from .paths import JSON_SUFFIXES, require_file
@@ -37,6 +38,14 @@ _JOINTS = {"keywords": "\n", "captions": " .\n", "features": ";", "blobs": ";"}
 _TITLE_LINES = 20
 _UNDECODED = re.compile("[\udc80-\udcff]")
 _NOT_UTF8 = "it isn't UTF-8 text. Save the file as UTF-8 (in Excel, as CSV UTF-8)."
+
+
+class _Header(NamedTuple):
+    line: int
+    delimiter: str
+    names: list[str]
+    columns: set[str]
+    """Those that are known."""
 
 
 def read_records(path: Path) -> Iterator[tuple[int, Record]]:
@@ -90,8 +99,10 @@ def _json_record(line: str) -> Record:
 
 
 def _csv_records(lines: Iterator[str]) -> Iterator[tuple[int, Record]]:
-    header_line, delimiter, names = _header(lines)
     csv.field_size_limit(MAX_LINE_LENGTH)
+    first = list(islice(lines, _TITLE_LINES))
+    header_line, delimiter, names, _ = _header(first)
+    lines = chain(first[header_line:], lines)
     reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True)
     while True:
         number = header_line + reader.line_num + 1
@@ -113,25 +124,33 @@ def _csv_records(lines: Iterator[str]) -> Iterator[tuple[int, Record]]:
             yield number, _known(names, cells)
 
 
-def _header(lines: Iterator[str]) -> tuple[int, str, list[str]]:
-    """The first line that names a known column, and the delimiter with which it names the most."""
-    for number, line in zip(range(1, _TITLE_LINES + 1), lines, strict=False):
-        splits = {
-            delimiter: [
-                name.strip() for name in next(csv.reader([line[:10_000]], delimiter=delimiter), [])
-            ]
-            for delimiter in ",;\t|"
-        }
-        known = {key: sum(_column(name) is not None for name in splits[key]) for key in splits}
-        best = max(known, key=lambda delimiter: known[delimiter])
-        filled = [name for name in splits[best] if name]
+def _header(lines: list[str]) -> _Header:
+    """The first line that names several known columns, or else the first that names one.
+
+    A title such as "Keywords" names one too.
+    """
+    single = None
+    for number, line in enumerate(lines, 1):
+        splits = (_split(number, line, delimiter) for delimiter in ",;\t|")
+        header = max(splits, key=lambda each: sum(map(bool, map(_column, each.names))))
+        if len(header.columns) > 1:
+            return header
+        filled = [name for name in header.names if name]
         # "Captions 2024", alone on its line, is a title.
-        if known[best] and (len(filled) > 1 or filled[0].lower() in _COLUMNS):
-            return number, best, splits[best]
-    raise InputError(
-        f"no header in its first {_TITLE_LINES} lines. Add a line that names the columns,"
-        " such as: file,keywords"
-    )
+        if header.columns and (len(filled) > 1 or filled[0].lower() in _COLUMNS):
+            single = single or header
+    if single is None:
+        raise InputError(
+            f"no header in its first {_TITLE_LINES} lines. Add a line that names the columns,"
+            " such as: file,keywords"
+        )
+    return single
+
+
+def _split(number: int, line: str, delimiter: str) -> _Header:
+    cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])
+    names = [name.strip() for name in cells]
+    return _Header(number, delimiter, names, set(filter(None, map(_column, names))))
 
 
 def _known(names: list[str], values: list[Any]) -> Record:
@@ -144,12 +163,20 @@ def _known(names: list[str], values: list[Any]) -> Record:
             record[column] = value
         elif column in _JOINTS and isinstance(value, str) and isinstance(record[column], str):
             record[column] += _JOINTS[column] + value
+        elif column == "file" and (path := _fuller_path(record[column], value)):
+            record[column] = path
         else:
             return InputError(f"two of its columns mean {column}. Rename or remove {name!r}.")
     return record
 
 
-@lru_cache(maxsize=1024)
+def _fuller_path(*given: Any) -> str | None:
+    """Of a path and its file's name, as ExifTool gives them, the path."""
+    name, path = sorted(map(str, given), key=len)
+    return path if f"/{path}".endswith((f"/{name}", f"\\{name}")) else None
+
+
+@lru_cache(maxsize=1 << 14)
 def _column(name: str) -> str | None:
     """Case, spacing and numbers don't count, so `File Name` and `caption_2` are known."""
     return _COLUMNS.get(re.sub("[^a-z]", "", name.lower()))

@@ -12,6 +12,9 @@ SAVED_FORMS = {
     "clean.csv": 'file,keywords,title\np/a.jpg,"Tom & Jerry, 猫","A, b"\n',
     "excel.csv": '\ufeffsep=;\r\nFile Name;Tags;Title\r\n;;\r\np/a.jpg;"Tom & Jerry;猫";A, b;\r\n',
     "titled.csv": 'Captions 2024,,\n\nfile, keywords, title\n p/a.jpg , Tom & Jerry|猫, "A, b"\n',
+    "labelled.csv": "Keywords\nTitle;Summer\n\nfile;tags;title\np/a.jpg;Tom & Jerry|猫;A, b\n",
+    "exiftool.csv": 'SourceFile,FileName,Keywords,Title\n./p/a.jpg,a.jpg,"Tom & Jerry, 猫","A, b"',
+    "spaced.csv": '"file", "keywords", "title"\n"p/a.jpg", "Tom & Jerry, 猫", "A, b"\n',
     "pandas.csv": ",file,keywords,title\n0,p/a.jpg,\"['Tom & Jerry', '猫']\",\"A, b\"\n",
     "columns.tsv": "file\tkeyword 1\tkeyword 2\ttitle\rp/a.jpg\tTom & Jerry\t猫\tA, b\r",
 }
@@ -30,9 +33,12 @@ def test_features_in_a_cell_may_be_spelled_in_several_ways(write, cell):
     assert row.features.tolist() == [0.5, -2]
 
 
-def test_features_may_have_a_column_each(write):
-    [row] = read_manifest(write("m.csv", "feature_0,feature_1,keywords\n0.5,-2,sky\n"))
-    assert row.features.tolist() == [0.5, -2]
+@pytest.mark.parametrize("count", [2, 768, 8192])
+def test_features_may_have_a_column_each(write, count):
+    header = "".join(f"embedding_{number}," for number in range(count))
+    cells = "".join(f"{number}," for number in range(count))
+    [row] = read_manifest(write("m.csv", f"{header}keywords\n{cells}sky\n"))
+    assert (row.features.tolist(), row.keywords) == (list(range(count)), ["sky"])
 
 
 @pytest.mark.parametrize(
@@ -60,6 +66,7 @@ def test_candidates_may_be_given_in_several_ways(write, given):
         (b'{"keywords": ["M\xfcnchen"]}', "UTF-8"),
         (b'{"candidates": ["sky"]}', "scores"),
         (b'{"keywords": ["sea"], "tags": "sky"}', "two of its columns"),
+        (b'{"file": "a.jpg", "photo": "data.jpg"}', "two of its columns"),
         (b'{"colour": "red"}', "no known field"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
