@@ -21,9 +21,6 @@ from .submitting import new_jobs, submit_jobs
 if TYPE_CHECKING:
     from .api import Client
 
-Progress = Callable[[str, int, int | None], object]
-"""Is told the stage, how much of it is done, and its total if that is known."""
-
 _MOST_ERRORS = 1000
 _MOST_REMEMBERED = 500_000
 _PAGE_VALUES = 1 << 20

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import Path
@@ -13,6 +13,9 @@ from ..annotation.records import Tag
 if TYPE_CHECKING:
     from ..annotation.arrays import Floats
     from ..models.job_tables import Queue, State
+
+Progress = Callable[[str, int, int | None], object]
+"""Is told the stage, how much of it is done, and its total if that is known."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -130,6 +133,10 @@ class Event:
     def record(self) -> dict[str, Any]:
         """What `kintag events --json` prints."""
         return {"id": self.id} | self.result.record()
+
+    def full_record(self) -> dict[str, Any]:
+        """What the broker and the HTTP API send."""
+        return {"id": self.id, "task": self.task} | self.result.full_record()
 
 
 @dataclass(frozen=True, slots=True)

@@ -50,10 +50,7 @@ async def _messages(service: Service, after: int, follow: bool) -> AsyncIterator
             while page := await run_sync(
                 service.client.transact, partial(reading.events, after=after)
             ):
-                records = (
-                    {"id": event.id, "task": event.task} | event.result.full_record()
-                    for event in page
-                )
+                records = (event.full_record() for event in page)
                 yield "".join(f"id: {each['id']}\ndata: {json.dumps(each)}\n\n" for each in records)
                 after, sent = page[-1].id, time.monotonic()
             if not follow:

@@ -32,7 +32,7 @@ def _publish_page(producer: Producer, connection: Connection) -> bool:
     after = take_cursor(connection, _CURSOR)
     events = [] if after is None else reading.events(connection, after)
     for key, run in groupby(events, lambda event: f"{event.task}.{event.result.status}"):
-        records = [{"id": each.id, "task": each.task} | each.result.full_record() for each in run]
+        records = [each.full_record() for each in run]
         producer.publish(
             json.dumps(records, separators=(",", ":")),
             routing_key=key,
