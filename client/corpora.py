@@ -17,7 +17,7 @@ from numpy.typing import ArrayLike
 from ..corpus import files
 from ..corpus.kinds import DIMENSIONS, Kind, recognise
 from ..corpus.manifest import BadRow, Row, read_manifest
-from ..corpus.paths import MANIFEST_SUFFIXES, absolute
+from ..corpus.paths import MANIFEST_SUFFIXES, MATRIX_SUFFIX, absolute
 from ..corpus.rows import array_rows, count_rows, read_rows
 from ..corpus.starter.vocabulary import scenes, vocabulary
 from ..corpus.text import field_weights
@@ -27,7 +27,9 @@ from ..models.corpora import CorpusRow
 from ..models.corpora_tables import LIBRARY, PHOTOS, STARTER
 from ..models.corpora_versions import find_version
 from ..models.jobs import read_jobs
-from .importing import Importer, ImportReport, Progress, good_rows, joined_rows
+from ..vision.formats import PHOTO_SUFFIXES
+from .importing import Importer, ImportReport, good_rows, joined_rows
+from .records import Progress
 
 if TYPE_CHECKING:
     from .api import Client
@@ -36,6 +38,7 @@ _NAME = re.compile(r"\w[\w .-]{0,63}")
 _FIRST_ROWS = 200
 _PAGE = 1000
 _MOST_STEPS = 8
+_FILE_SUFFIXES = {*MANIFEST_SUFFIXES, MATRIX_SUFFIX, *PHOTO_SUFFIXES}
 
 
 def _silent(stage: str, done: int, total: int | None) -> None:
@@ -208,11 +211,13 @@ class Corpora:
         transact, path = self._client.transact, absolute(source)
         remove = partial(stored.remove_entries, name=name)
         count = transact(partial(remove, sources=[source, str(path)]))
-        for prefix in (f"{path}#", os.path.join(path, "")):  # noqa: PTH118
+        # The rows of a file are FILE#ROW, but the folder `Trip#2` is no part of `Trip`.
+        rows = [f"{path}#"] if path.suffix.lower() in _FILE_SUFFIXES else []
+        for prefix in (*rows, os.path.join(path, "")):  # noqa: PTH118
             count += transact(partial(stored.remove_entries_under, name=name, prefix=prefix))
         if path.suffix.lower() in MANIFEST_SUFFIXES and path.is_file():
-            rows = joined_rows(good_rows(read_manifest(path), ImportReport()))
-            photos = (row.source for row in rows if row.path)
+            listed = joined_rows(good_rows(read_manifest(path), ImportReport()))
+            photos = (row.source for row in listed if row.path)
             while page := list(islice(photos, _PAGE)):
                 count += transact(partial(remove, sources=page))
         return count

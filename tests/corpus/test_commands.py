@@ -150,6 +150,13 @@ def test_a_path_in_place_of_a_list_of_sources_removes_nothing(stack, name):
     assert corpora.summary(name).entries == 2
 
 
+def test_removing_a_folder_leaves_another_whose_name_starts_alike(stack, name):
+    sources = ["/p/Trip/a.jpg", "/p/Trip#2/b.jpg", "/p/m.csv#0"]
+    stack.client.corpora.add_features(name, np.eye(3), [["sea"]] * 3, sources=sources)
+    assert stack.client.corpora.remove_entries(name, ["/p/Trip", "/p/m.csv"]) == 2
+    assert list(words_of(stack.client, name)) == ["b.jpg"]
+
+
 def test_an_unknown_source_is_named_and_the_others_are_removed(stack, name):
     corpora = stack.client.corpora
     corpora.add_features(name, np.eye(3), [["sea"]] * 3, sources=["a", "b", "c"])
