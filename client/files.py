@@ -46,7 +46,7 @@ def size_and_time(file: os.DirEntry[str] | Path) -> tuple[int, int]:
         status = file.stat()
     except OSError:
         return MISSING
-    return status.st_size, min(status.st_mtime_ns, _LATEST)
+    return status.st_size, max(min(status.st_mtime_ns, _LATEST), -_LATEST)
 
 
 def stamp_of(

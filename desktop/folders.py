@@ -16,7 +16,7 @@ from ..corpus.walk import Tree
 from ..errors import NotFoundError, UsageError
 from ..models import files, folders
 from ..models.folders import Folder, Naming
-from ..models.photos import delete_fileless
+from ..models.photos import delete_fileless, spellings
 from ..models.sidecars import doubt_folder, drop_failed_writes
 from .scanning import check_online, identity_of, scan_folder
 
@@ -87,12 +87,18 @@ def configure_folder(
     return find_folder(client, folder.path)
 
 
+def with_patterns(folder: Folder, patterns: Sequence[str]) -> list[str]:
+    """A folder's patterns, and these."""
+    return [*folder.exclude, *(_as_pattern(folder, given) for given in patterns)]
+
+
 def exclude_patterns(client: Client, folder: Folder, patterns: Sequence[str]) -> None:
     """Skip what the patterns match, and take it out of the search results now."""
-    scan_folder(client, configure_folder(client, folder, exclude=[*folder.exclude, *patterns]))
+    scan_folder(client, configure_folder(client, folder, exclude=with_patterns(folder, patterns)))
 
 
 def include_patterns(client: Client, folder: Folder, patterns: Sequence[str]) -> None:
+    patterns = [each if each in folder.exclude else _as_pattern(folder, each) for each in patterns]
     for pattern in set(patterns).difference(folder.exclude):
         raise NotFoundError(f"{pattern}: it is not excluded. See kintag folders list.")
     kept = [pattern for pattern in folder.exclude if pattern not in patterns]
@@ -115,6 +121,16 @@ def forget_folder(client: Client, folder: Folder) -> None:
 
     while client.transact(step):
         pass
+
+
+def _as_pattern(folder: Folder, given: str) -> str:
+    """A path as the shell completes it would match nothing, so it is put from the folder on."""
+    is_from_folder = not given.startswith(".") and os.path.lexists(folder.path + given)
+    is_path = "/" in given.rstrip("/") and not is_from_folder and os.path.lexists(given)
+    for path in spellings(given) if is_path else ():
+        if path.startswith(folder.path):
+            return "/" + glob.escape(path.removeprefix(folder.path))
+    return given.removeprefix(".") if given.startswith("./") else given
 
 
 def _reaches(folder: Folder, root: str) -> bool:

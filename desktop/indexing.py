@@ -1,7 +1,7 @@
 """Indexing folders once: scan, wait for the jobs and the re-tagging, then write the sidecars."""
 
 import time
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
@@ -9,6 +9,7 @@ from pathlib import Path
 from sqlalchemy import Connection
 
 from ..client import Client
+from ..client.records import Progress
 from ..client.submitting import workers_are_local
 from ..errors import UsageError
 from ..models import files
@@ -16,15 +17,12 @@ from ..models.counters import count_unfinished
 from ..models.folders import Folder, Naming
 from ..models.sidecars import count_due, doubt_failed_writes
 from ..vision.encoding import VERSIONS
-from .folders import add_folder, configure_folder, root_of
+from .folders import add_folder, configure_folder, root_of, with_patterns
 from .scanning import drop_deleted_loose_files, queue_pending, scan_folder
 from .sidecars import write_sidecars
 
 _LOOK_SECONDS = 0.25
 _MOST_ERRORS = 100
-
-Progress = Callable[[str, int, int | None], object]
-"""Is told the stage, how much of it is done, and how much there is if that is known."""
 
 
 @dataclass
@@ -67,7 +65,11 @@ def open_folders(
                 " Give the option for that folder."
             )
         opened[folder.path] = configure_folder(
-            client, folder, exclude=[*folder.exclude, *exclude], write_xmp=write_xmp, naming=naming
+            client,
+            folder,
+            exclude=with_patterns(folder, exclude),
+            write_xmp=write_xmp,
+            naming=naming,
         )
     return list(opened.values())
 

@@ -226,6 +226,27 @@ def test_excluded_photos_leave_and_return_without_being_read(desk):
     assert desk.found("keepsake") == [str(file)]
 
 
+@pytest.mark.parametrize("path", ["{root}/own [1]/", "photos/own [1]", "./own [[]1]"])
+def test_a_path_as_the_shell_completes_it_is_excluded(desk, monkeypatch, path):
+    desk.put("own [1]/a.jpg")
+    kept = desk.put("2019/own [1]/b.jpg", 1)
+    monkeypatch.chdir(desk.root.parent)
+    path = path.format(root=desk.root)
+    desk.index(exclude=[path])
+    assert desk.found("") == [str(kept)]
+    include_patterns(desk.client, find_folder(desk.client, desk.root), [path])
+    assert desk.index().files == 2
+
+
+def test_a_file_with_windows_first_date_is_indexed(desk):
+    # Most file systems can't hold that date, and tmpfs can.
+    with tempfile.TemporaryDirectory(dir="/dev/shm") as folder:
+        file = shutil.copy(desk.pictures[0], folder)
+        os.utime(file, (0, -11_644_473_600))
+        assert desk.index(folder).tagged == 1
+        assert desk.index(folder).tagged == 0
+
+
 def test_nested_folders_and_single_photos_are_listed_once(desk):
     inner, single = desk.put("2019/trip/a.jpg"), desk.put("single.jpg", 1)
     desk.put("2019/trip/deep/skip.jpg", 2)
