@@ -93,9 +93,9 @@ def _step(folder_id: int, after: int, removing: bool, connection: Connection) ->
         words = leaves(word for word in tags.get(row.photo, ()) if fold(word) not in own)
         error = None
         try:
-            if row.sidecar != target and row.sidecar in companions.sidecars:
-                writes.changed += _edit(file.with_name(row.sidecar), (), row.keywords)
-            writes.changed += _edit(file.with_name(target), words, row.keywords)
+            moves = row.sidecar != target and row.sidecar in companions.sidecars
+            cleared = moves and _edit(file.with_name(row.sidecar), (), row.keywords)
+            writes.changed += _edit(file.with_name(target), words, row.keywords) or cleared
         except InputError as cause:
             error = f"its sidecar {target} wasn't written: {cause}"
             # What removal leaves is found, and reported, by its walk.

@@ -60,7 +60,7 @@ def test_files_of_one_name_never_write_to_each_other_s_sidecar(desk, exif, exist
 def test_a_change_of_naming_moves_the_tags(desk):
     desk.put("a.jpg")
     desk.index(write_xmp=True)
-    desk.index(naming="stem")
+    assert desk.index(naming="stem").sidecars == 1
     assert states(desk.root).keys() == {"a.jpg", "a.xmp"}
 
 
