@@ -47,6 +47,8 @@ def save(settings: Settings, file: Path) -> None:
             _add_store(archive, Store(settings))
             dump = Path(folder, _DUMP)
             options = ["--format=custom", f"--snapshot={snapshot}", f"--file={dump}"]
+            # These would pass for live workers of the restored database.
+            options.append("--exclude-table-data=workers")
             _run("pg_dump", options, settings, connection)
             archive.write(dump, _DUMP)
         with partial.open("rb") as written:

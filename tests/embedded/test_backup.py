@@ -30,6 +30,7 @@ def test_a_restored_backup_has_the_same_events_and_goes_on_tagging(
     kintag = CommandLine(settings_in(tmp_path / "new", database_url=url))
     restored = kintag("restore", file)
     assert restored.returncode == 0, restored.stderr
+    assert json.loads(kintag("status", "--json").stdout)["workers"] == 0
     tags_rows(kintag)
     now = kintag("events", "--json", "--after", 0).stdout
     assert now.startswith(events)
