@@ -10,13 +10,13 @@ import os
 import select
 import signal
 import socket
+import tempfile
 import threading
 import uuid
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import partial
 from multiprocessing.process import BaseProcess
-from multiprocessing.util import get_temp_dir
 from pathlib import Path
 
 from .. import migrations
@@ -49,8 +49,8 @@ def run_worker(settings: Settings) -> None:
     warned = False
     # Nearly every pool process needs its libraries. Nothing may run in them before the fork.
     handler_for("tag")
-    # Made here, the pools share it and it is removed on exit. Theirs would outlive a kill.
-    get_temp_dir()
+    # The pools unlink their temporary files at once. A folder for those would outlive a kill.
+    vars(multiprocessing.current_process())["_config"]["tempdir"] = tempfile.gettempdir()
     # Otherwise the collector would write to, and so copy, the pages that the forks share.
     gc.freeze()
     try:

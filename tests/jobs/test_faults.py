@@ -136,3 +136,12 @@ def test_old_tags_stay_under_their_version_when_a_corpus_changes(client):
     assert (best_word(old), best_word(new)) == ("old", "new")
     assert new.version != old.version
     assert client.result(old.job) == old
+
+
+def test_a_killed_worker_leaves_no_temporary_file(new_stack, tmp_path, monkeypatch):
+    with new_stack(workers=0) as stack:
+        monkeypatch.setenv("TMPDIR", str(tmp_path))
+        worker = stack.start_worker()
+        stack.client.call("expire", {}, timeout=120)
+        worker.kill()
+    assert not list(tmp_path.iterdir())
