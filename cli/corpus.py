@@ -8,7 +8,7 @@ import click
 
 from ..vision.encoding import VERSIONS
 from . import output
-from .services import connected
+from .connection import connected, note_pause
 
 
 @click.group()
@@ -33,8 +33,7 @@ def add(name: str, source: Path, encoder: str | None, weights: Sequence[str]) ->
     """
     changes = {field: value for field, _, value in (each.partition("=") for each in weights)}
     with connected() as client, output.stages() as progress:
-        if client.bulk_limits().paused:
-            output.note("Bulk work is paused, so the import will wait. Run kintag resume.")
+        note_pause(client, "the import will wait")
         report = client.corpora.add(
             name, source, encoder=encoder, weights=changes, progress=progress
         )

@@ -8,13 +8,13 @@ import click
 
 from ..client import Request
 from ..client.sources import read_source
-from ..client.submitting import check_request
+from ..client.submitting import MOST_INTERACTIVE, check_request
 from ..evaluation import run
 from ..evaluation.report import write_report
 from ..evaluation.table import sections
 from . import output
-from .services import connected
-from .tag import read_changes, read_words, request_options, with_model
+from .connection import connected, note_pause
+from .requests import read_changes, read_words, request_options, with_model
 
 _SHOWN_FAILURES = 5
 
@@ -58,6 +58,7 @@ def evaluate(
     for request in requests:
         check_request(request)
     with connected() as client:
+        note_pause(client, f"over {MOST_INTERACTIVE} rows would wait")
         for request in requests:
             next(with_model(client, read_source(manifest, request), request), None)
         with output.progress("Tagging") as update:

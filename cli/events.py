@@ -3,7 +3,7 @@
 import click
 
 from . import output
-from .services import connected
+from .connection import connected
 
 
 @click.command()

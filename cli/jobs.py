@@ -7,7 +7,7 @@ import click
 from ..client import Client
 from ..models.job_tables import STATES, State
 from . import output
-from .services import connected
+from .connection import connected
 
 _JOB = click.IntRange(1, 2**63 - 2)
 

@@ -1,4 +1,4 @@
-"""The commands that find library photos, and write their tags out."""
+"""`kintag search`."""
 
 import os
 import sys
@@ -6,16 +6,14 @@ from collections.abc import Callable, Iterator
 from contextlib import nullcontext
 from functools import partial
 from itertools import islice
-from pathlib import Path
 from typing import Any
 
 import click
 
-from ..client.library_export import write_csv, write_json_lines
 from ..client.library_paging import MAX_PAGE
 from ..client.library_records import Hit, Page
+from .connection import connected
 from .output import json_line, json_option, line, note
-from .services import connected
 
 _FIRST_PAGE = 50
 
@@ -62,30 +60,6 @@ def search(
             most = limit or (None if page.kind == "keywords" else _FIRST_PAGE)
             for hit in islice(_hits(page, ask), most):
                 _print(hit, null, as_json)
-
-
-@click.command()
-@click.option(
-    "--format",
-    "form",
-    type=click.Choice(["csv", "jsonl"]),
-    help="By default CSV, or JSON Lines for a file that ends in .jsonl or .json.",
-)
-@click.option(
-    "-o", "--output", type=click.Path(dir_okay=False, path_type=Path), help="Write to this file."
-)
-@json_option
-def export(form: str | None, output: Path | None, as_json: bool) -> None:
-    """Write the tags and keywords of all library photos."""
-    named_json = output is not None and output.suffix.lower() in (".jsonl", ".json")
-    as_json = form == "jsonl" if form else as_json or named_json
-    # Excel reads a file as UTF-8 only after a byte order mark, which would trouble a pipe.
-    encoding = "utf-8-sig" if output and not as_json else "utf-8"
-    with (
-        connected(workers=False) as client,
-        click.open_file(output or "-", "w", encoding=encoding) as stream,
-    ):
-        (write_json_lines if as_json else write_csv)(client.library.export(), stream)
 
 
 def _hits(page: Page, ask: Callable[..., Page]) -> Iterator[Hit]:

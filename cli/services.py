@@ -1,40 +1,18 @@
-"""The commands that run services, and every other command's way to reach them.
-
-Imports are late, so that the servers start meanwhile and a worker can limit its libraries' threads.
-"""
-
-from __future__ import annotations
-
-import threading
-from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager
-from typing import TYPE_CHECKING
+"""The commands that run services. Imports are late, so that a worker can limit its threads."""
 
 import click
 
 from ..embedded import flower as monitor
 from ..embedded.foreground import check_port, check_worker, everything, until_stopped
-from ..embedded.services import in_background, services
+from ..embedded.services import services
 from ..settings import Settings
-
-if TYPE_CHECKING:
-    from ..client import Client
-
-
-@contextmanager
-def connected(workers: bool = True) -> Iterator[Client]:
-    """A client of the running services, or of ones that run until the block ends."""
-    with services(workers=workers) as settings:
-        from ..client import Client
-
-        with Client(settings) as client, _showing_download(settings):
-            yield client
+from .connection import showing_download
 
 
 @click.command()
 def up() -> None:
     """Run the servers, a worker, Flower, the folder watcher and the web server until stopped."""
-    with until_stopped(), everything(Settings.load()) as settings, _showing_download(settings):
+    with until_stopped(), everything(Settings.load()) as settings, showing_download(settings):
         click.echo(f"Flower:  {settings.flower_url}")
         _serve(settings)
 
@@ -78,22 +56,7 @@ def migrate() -> None:
 
 
 def _serve(settings: Settings) -> None:
-    from ..web import server
+    from ..web import server, tokens
 
-    click.echo(f"Gallery: {server.sign_in_link(settings)}")
+    click.echo(f"Gallery: {tokens.sign_in_link(settings)}")
     server.serve(settings)
-
-
-def _showing_download(settings: Settings) -> AbstractContextManager[None]:
-    """A worker's output goes to its log, so its download of the model is shown from here."""
-    from ..vision.download import fetching
-    from .output import progress
-
-    def show(stop: threading.Event) -> None:
-        while not stop.wait(1):
-            if fetching(settings):
-                with progress("Downloading the model, in MB") as update:
-                    while not stop.wait(0.5) and (sizes := fetching(settings)):
-                        update(*(size // 10**6 for size in sizes))
-
-    return in_background(show)

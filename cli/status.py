@@ -5,7 +5,7 @@ from dataclasses import asdict
 import click
 
 from . import output
-from .services import connected
+from .connection import connected
 
 
 @click.command()

@@ -2,12 +2,11 @@
 
 import sys
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from itertools import chain
 from pathlib import Path
-from typing import TypeVar
 
 import click
 
@@ -18,40 +17,15 @@ from ..client.submitting import (
     MOST_INTERACTIVE,
     attended,
     check_request,
-    uses_model,
-    workers_are_local,
 )
+from ..embedded.services import worker_service
 from ..embedded.supervisor import log_path
-from ..errors import UsageError
 from ..settings import Settings
-from ..vision.preparation import prepare
 from . import output
-from .services import connected
+from .connection import connected, note_pause
+from .requests import read_changes, read_words, request_options, with_model
 
 _STALL_SECONDS = 20
-
-Command = TypeVar("Command", bound=Callable[..., object])
-
-
-def request_options(command: Command) -> Command:
-    """The options that shape a request, but for its method."""
-    options = [
-        click.option(
-            "--corpus", multiple=True, metavar="NAME", help="Tag from this corpus. Repeatable."
-        ),
-        click.option(
-            "--words",
-            type=click.Path(exists=True, dir_okay=False, path_type=Path),
-            help="A file of words, one a line, that replaces the vocabulary.",
-        ),
-        click.option("--top", type=int, metavar="M", help="The M best words, with no threshold."),
-        click.option(
-            "--set", "changes", multiple=True, metavar="KEY=VALUE", help="Change a setting."
-        ),
-    ]
-    for option in reversed(options):
-        command = option(command)
-    return command
 
 
 @click.command()
@@ -123,8 +97,8 @@ def _submit_and_show(items: Iterable[Item], request: Request, as_json: bool) -> 
         connected() as client,
         attended(client, with_model(client, items, request), request) as ids,
     ):
-        if len(ids) > MOST_INTERACTIVE and client.bulk_limits().paused:
-            output.note("Bulk work is paused, so these jobs wait. Run kintag resume.")
+        if len(ids) > MOST_INTERACTIVE:
+            note_pause(client, "these jobs wait")
         return _show(_watched(client, ids), len(ids), as_json)
 
 
@@ -140,20 +114,9 @@ def _watched(client: Client, ids: Sequence[int]) -> Iterator[Result]:
             return
         idle = client.last_event() == before and not client.status().running
         if idle and not warned and not client.bulk_limits().paused:
-            log = log_path(client.settings.home, "worker")
+            log = log_path(client.settings.home, worker_service(client.settings).name)
             output.note(f"No job has run for {_STALL_SECONDS} s. Is the broker up? See {log}.")
             warned = True
-
-
-def with_model(client: Client, items: Iterable[Item], request: Request) -> Iterator[Item]:
-    """Fetch the model before the first job that needs it, here where its progress can be seen."""
-    looked = False
-    for item in items:
-        if not looked and (item.path is not None or request.words):
-            looked = True
-            if uses_model(client, request) and workers_are_local(client):
-                prepare(client.settings)
-        yield item
 
 
 def _show(results: Iterable[Result], total: int | None, as_json: bool) -> Counter[str]:
@@ -169,22 +132,3 @@ def _show(results: Iterable[Result], total: int | None, as_json: bool) -> Counte
                 output.line(f"{result.source}: {output.summary(result)}")
             update(count)
     return statuses
-
-
-def read_words(file: Path | None) -> list[str] | None:
-    if file is None:
-        return None
-    try:
-        lines = file.read_text("utf-8-sig").splitlines()
-    except UnicodeError as error:
-        raise UsageError(f"{file}: it isn't UTF-8 text. Save it as UTF-8.") from error
-    if any("\0" in line for line in lines):
-        raise UsageError(f"{file}: it holds NUL bytes, as UTF-16 does. Save it as UTF-8.")
-    return list(dict.fromkeys(line.strip() for line in lines if line.strip()))
-
-
-def read_changes(changes: Sequence[str]) -> dict[str, str]:
-    for change in changes:
-        if "=" not in change:
-            raise UsageError(f"--set {change}: there is no value. Write it as KEY=VALUE.")
-    return {key.strip(): value for key, value in (change.split("=", 1) for change in changes)}

@@ -1,4 +1,4 @@
-"""The commands that correct photos, change the vocabulary, and explain tags."""
+"""The commands that correct photos and change the vocabulary."""
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -6,10 +6,9 @@ from contextlib import contextmanager
 import click
 
 from ..client.library import Library
-from ..client.library_records import ExplainedTag
 from ..corpus.words import fold
+from .connection import connected, note_pause
 from .output import json_line, json_option, line, note, progress, table
-from .services import connected
 
 _words = click.argument("names", metavar="WORD...", nargs=-1, required=True)
 _photo = click.argument("photo")
@@ -32,28 +31,6 @@ def confirm(photo: str, names: Sequence[str], undo: bool) -> None:
 def reject(photo: str, names: Sequence[str], undo: bool) -> None:
     """Say that words are wrong for a photo, which joins the library if it is new."""
     _correct(Library.reject, photo, names, undo)
-
-
-@click.command()
-@_photo
-@json_option
-def why(photo: str, as_json: bool) -> None:
-    """Show each of a photo's tags with the scenes and photos behind it, and their weights."""
-    with connected() as client:
-        explanation = client.library.why(photo)
-    if as_json:
-        json_line(explanation.record())
-        return
-    verdict = "rejected, " if explanation.rejected else ""
-    line(f"{explanation.source}: {verdict}confidence {explanation.confidence:.2f}")
-    for tag in explanation.tags:
-        line("")
-        line(f"{tag.word} {tag.score:.2f} ({'; '.join(_remarks(tag))})")
-        for each in tag.neighbours:
-            line(f"  {each.weight:+.2f}  {each.corpus:<7}  {each.source}")
-    if explanation.rejected_words:
-        line("")
-        line(f"Rejected by you: {', '.join(explanation.rejected_words)}")
 
 
 @click.group()
@@ -112,8 +89,7 @@ def _teaching() -> Iterator[Library]:
             if alone:
                 with progress("Re-tagging") as update:
                     client.library.wait_for_retagging(progress=update)
-            if client.bulk_limits().paused:
-                note("Bulk work is paused, so other photos follow after kintag resume.")
+            note_pause(client, "other photos keep their tags for now")
 
 
 def _correct(
@@ -141,13 +117,3 @@ def _change(
         ):
             if each:
                 line(f"{verb}: {', '.join(each)}")
-
-
-def _remarks(tag: ExplainedTag) -> Iterator[str]:
-    if tag.confirmed:
-        yield "confirmed by you"
-    if tag.implied_by:
-        yield f"follows from {tag.implied_by}"
-    if tag.before_walk is not None and tag.after_walk is not None:
-        before, after = f"{tag.before_walk:.2f}", f"{tag.after_walk:.2f}"
-        yield f"the walk left it at {after}" if before == after else f"walk: {before} to {after}"

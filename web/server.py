@@ -13,9 +13,6 @@ from ..models.database import transact
 from ..models.job_tables import Queue
 from ..settings import Settings
 from .app import create_app
-from .tokens import sign_in_link
-
-__all__ = ["Server", "serve", "sign_in_link"]
 
 _DATABASE_SECONDS = 5
 _WORKER_SECONDS = 120

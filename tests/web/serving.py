@@ -7,8 +7,8 @@ from types import SimpleNamespace
 
 import httpx
 
-from kintag.web.server import Server, sign_in_link
-from kintag.web.tokens import load_token
+from kintag.web.server import Server
+from kintag.web.tokens import load_token, sign_in_link
 
 from ..servers import free_port, wait_until
 

@@ -10,7 +10,7 @@ import pytest
 
 from kintag.errors import ServiceError
 from kintag.web import server
-from kintag.web.tokens import load_token
+from kintag.web.tokens import load_token, sign_in_link
 
 from ..servers import is_open
 from ..stacks import settings_in
@@ -33,7 +33,7 @@ def test_the_token_is_made_once_and_private(tmp_path):
     assert load_token(settings) == load_token(settings) != load_token(settings_in(tmp_path / "b"))
     assert stat.S_IMODE((tmp_path / "token").stat().st_mode) == 0o600
     given = replace(settings, token="a&b", host="::", port=80)
-    assert server.sign_in_link(given) == "http://[::1]:80/sign-in?token=a%26b"
+    assert sign_in_link(given) == "http://[::1]:80/sign-in?token=a%26b"
 
 
 def test_all_but_health_and_static_files_needs_the_token(site, browser):

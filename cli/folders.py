@@ -1,0 +1,93 @@
+"""`kintag folders`."""
+
+from collections.abc import Sequence
+from dataclasses import asdict
+from pathlib import Path
+
+import click
+
+from ..desktop import progress
+from ..desktop.folders import exclude_patterns, find_folder, forget_folder, include_patterns
+from . import output
+from .connection import connected
+
+_PATH = click.Path(path_type=Path)
+folders_argument = click.argument("paths", metavar="FOLDER...", nargs=-1, required=True, type=_PATH)
+_patterns_argument = click.argument("patterns", metavar="PATTERN...", nargs=-1, required=True)
+
+
+@click.group(invoke_without_command=True)
+@click.pass_context
+def folders(context: click.Context) -> None:
+    """List, narrow or forget the indexed folders."""
+    if context.invoked_subcommand is None:
+        context.invoke(list_folders)
+
+
+@folders.command("list")
+@output.json_option
+def list_folders(as_json: bool) -> None:
+    """The folders, and how far they are indexed."""
+    with connected(workers=False) as client:
+        status = progress.indexing_status(client)
+    if as_json:
+        for each in status.folders:
+            output.json_line(asdict(each) | {"scanned": each.scanned and each.scanned.isoformat()})
+        return
+    rows = [
+        (
+            each.path + (" (offline)" if each.offline else ""),
+            *(f"{n:,}" for n in (each.files, each.pending, each.failed + each.failed_writes)),
+            each.naming if each.write_xmp else "off",
+            " ".join(each.exclude),
+        )
+        for each in status.folders
+    ]
+    output.table(("folder", "files", "waiting", "problems", "sidecars", "excluded"), rows)
+    if status.paused:
+        output.note("Bulk work is paused. Run kintag resume.")
+    elif status.seconds_left:
+        output.note(f"About {status.seconds_left / 60:,.0f} min left.")
+
+
+@folders.command()
+@output.json_option
+def problems(as_json: bool) -> None:
+    """The files that couldn't be read, and the sidecars that couldn't be written."""
+    with connected(workers=False) as client:
+        for problem in progress.problems(client):
+            if as_json:
+                output.json_line(asdict(problem))
+            else:
+                output.line(f"{problem.source}: {problem.error}")
+
+
+@folders.command()
+@click.argument("path", metavar="FOLDER", type=_PATH)
+@_patterns_argument
+def exclude(path: Path, patterns: Sequence[str]) -> None:
+    """Skip the names, or paths from FOLDER, that match a pattern."""
+    with connected(workers=False) as client:
+        exclude_patterns(client, find_folder(client, path), patterns)
+
+
+@folders.command()
+@click.argument("path", metavar="FOLDER", type=_PATH)
+@_patterns_argument
+def include(path: Path, patterns: Sequence[str]) -> None:
+    """Take patterns off a folder's list of what to skip."""
+    with connected(workers=False) as client:
+        include_patterns(client, find_folder(client, path), patterns)
+    output.note("What they matched is added at the next kintag index, or by a running watch.")
+
+
+@folders.command()
+@folders_argument
+def forget(paths: Sequence[Path]) -> None:
+    """Take folders out of the library, with their photos' tags and corrections.
+
+    No file is touched.
+    """
+    with connected(workers=False) as client:
+        for folder in [find_folder(client, path) for path in paths]:
+            forget_folder(client, folder)
