@@ -7,7 +7,7 @@ from functools import lru_cache
 from itertools import groupby
 
 from ..annotation.records import Tag
-from ..corpus.starter.matching import identity, place
+from ..corpus.starter.matching import place
 from ..corpus.starter.vocabulary import vocabulary
 from ..corpus.text import lemma
 from ..corpus.words import fold
@@ -43,7 +43,7 @@ def singular(name: str) -> str:
 
 def headword(name: str) -> str | None:
     """The starter's word for a name."""
-    return vocabulary().headword(identity(singular(name)))
+    return vocabulary().headword(singular(name))
 
 
 def forms(name: str) -> set[str]:

@@ -6,14 +6,14 @@ from ...annotation.arrays import Ints
 from ...annotation.corpus import Corpus
 from ...annotation.kin_library import Spelling
 from ..words import fold
-from .matching import place, places
-from .vocabulary import names
+from .matching import place
+from .vocabulary import names, vocabulary
 
 
 def corpus_places(corpus: Corpus) -> Ints:
     """(corpus words,) The `place` of each, or -1."""
-    found = np.full(len(corpus.words) + 1, -1)
-    found[corpus.word_ids(list(places()))] = list(places().values())
+    found, places = np.full(len(corpus.words) + 1, -1), vocabulary().places
+    found[corpus.word_ids(list(places))] = list(places.values())
     return found[:-1]
 
 

@@ -7,6 +7,12 @@ from pathlib import Path
 
 from ..words import fold
 
+_IRREGULAR_ENDINGS = {
+    **{"lf": "lves", "af": "aves", "arf": "arves", "ife": "ives", "o": "oes"},
+    **{"man": "men", "child": "children", "person": "people"},
+    **{"mouse": "mice", "goose": "geese", "foot": "feet", "tooth": "teeth", "cactus": "cacti"},
+}
+
 
 @dataclass(frozen=True)
 class Vocabulary:
@@ -25,16 +31,33 @@ class Vocabulary:
         return list(self.phrases)
 
     @cached_property
-    def _headwords(self) -> dict[str, str]:
-        return {fold(name): word for word in self.words for name in (word, *self.synonyms[word])}
+    def places(self) -> dict[str, int]:
+        """Each word's place, by its folded names and then by their plurals."""
+        exact = {
+            fold(name): place
+            for place, word in enumerate(self.words)
+            for name in (word, *self.synonyms[word])
+        }
+        return {plural: exact[name] for name in exact for plural in _plurals(name)} | exact
 
     def headword(self, name: str) -> str | None:
-        """The word that a word or synonym stands for, whatever its letter case."""
-        return self._headwords.get(fold(name))
+        """The word that a word, synonym or plural stands for, whatever its letter case."""
+        place = self.places.get(fold(name))
+        return None if place is None else self.words[place]
 
     def ancestors(self, word: str) -> set[str]:
         """Every broader word that `word` implies."""
         return {each for parent in self.broader[word] for each in (parent, *self.ancestors(parent))}
+
+
+def _plurals(name: str) -> Iterator[str]:
+    """Those that it may have. One that nobody writes, such as "pianoes", does no harm."""
+    if name.endswith(("s", "x", "ch", "sh")):
+        yield name + "es"
+    else:
+        yield name[:-1] + "ies" if name.endswith("y") and name[-2:-1] not in "aeou" else name + "s"
+    for ending in filter(name.endswith, _IRREGULAR_ENDINGS):
+        yield name.removesuffix(ending) + _IRREGULAR_ENDINGS[ending]
 
 
 def topic_files() -> list[Path]:

@@ -98,6 +98,17 @@ def test_a_denied_word_is_gone_from_what_is_stored_until_it_is_allowed(shelf):
     assert shelf.found("bicycle") == ["a"]
 
 
+@pytest.mark.parametrize(
+    ("word", "plural"), [("knife", "knives"), ("tomato", "Tomatoes"), ("goose", "geese")]
+)
+def test_an_irregular_plural_rejects_and_denies_its_word(shelf, word, plural):
+    first, second = (shelf.put(name, {word: 0.9}) for name in ("a.jpg", "b.jpg"))
+    shelf.library.reject(first, [plural])
+    assert shelf.found(word) == ["b.jpg"]
+    shelf.library.deny([plural])
+    assert shelf.library.photo(second).tags == []
+
+
 def test_denying_a_word_leaves_the_users_own_keyword(shelf):
     shelf.put("own", {"dog": 0.9}, keywords=["dog"])
     shelf.put("tagged", {"dog": 0.9})
