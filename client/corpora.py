@@ -15,7 +15,7 @@ from typing import TYPE_CHECKING, Any
 from numpy.typing import ArrayLike
 
 from ..corpus import files
-from ..corpus.kinds import DIMENSIONS, Kind, recognise
+from ..corpus.kinds import STARTER_KIND, Kind, recognise
 from ..corpus.manifest import BadRow, Row, read_manifest
 from ..corpus.paths import MANIFEST_SUFFIXES, MATRIX_SUFFIX, absolute
 from ..corpus.rows import array_rows, count_rows, read_rows
@@ -245,8 +245,7 @@ def _nothing_usable(name: str, report: ImportReport) -> InputError:
 
 
 def _starter() -> CorpusSummary:
-    kind = Kind("siglip2", DIMENSIONS["siglip2"])
-    return CorpusSummary(STARTER, *kind, len(scenes()), "ready", "part of kintag", 0)
+    return CorpusSummary(STARTER, *STARTER_KIND, len(scenes()), "ready", "part of kintag", 0)
 
 
 def _summary(row: CorpusRow) -> CorpusSummary:

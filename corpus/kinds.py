@@ -33,6 +33,10 @@ class Kind(NamedTuple):
         return VERSIONS.get(self.encoder, "")
 
 
+STARTER_KIND = Kind("siglip2", DIMENSIONS["siglip2"])
+"""The library's too."""
+
+
 def recognise(rows: Sequence[Row], encoder: str | None, existing: Kind | None) -> Kind:
     """The kind that most of the first rows have, so that one odd row decides nothing."""
     if encoder is not None and encoder not in DIMENSIONS:

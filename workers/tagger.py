@@ -8,17 +8,16 @@ from ..annotation.records import Annotation, Query
 from ..annotation.settings import needs, parse_settings
 from ..client.records import Request
 from ..corpus.catalogue import merged, open_corpora
-from ..corpus.choice import check_method
+from ..corpus.choice import check_alike, check_method
+from ..corpus.kinds import STARTER_KIND
 from ..corpus.segment import OpenCorpus
 from ..corpus.starter.loading import starter_corpus, starter_version
-from ..errors import InputError, UsageError
+from ..errors import InputError
 from ..models.corpora_tables import LIBRARY, STARTER
 from .handler import Context
 from .kin_tagging import build_kin, magnitude
 from .published_tagging import Published
 from .teaching import current_teaching
-
-_SIGLIP_DIMENSIONS = 768
 
 
 @dataclass(frozen=True)
@@ -56,15 +55,13 @@ def tagger_for(context: Context, request: Request) -> Tagger:
 def _kin(context: Context, request: Request, names: Sequence[str]) -> Tagger:
     library = _open(context, [name for name in names if name == LIBRARY])
     named = _open(context, [name for name in names if name not in (STARTER, LIBRARY)])
-    encoder, dimensions = "siglip2", _SIGLIP_DIMENSIONS
-    if named is not None and named.encoder != encoder:
+    encoder, dimensions = STARTER_KIND
+    kinds = [(name, encoder, dimensions) for name in names if name in (STARTER, LIBRARY)]
+    if named is not None:
         check_method(request.method, named.version, named.encoder)
-        if STARTER in names or LIBRARY in names:
-            raise UsageError(
-                f"{named.version} holds {named.encoder}, which doesn't fit the starter or the"
-                " library. Use it alone."
-            )
         encoder, dimensions = named.encoder, named.dimensions
+        kinds.append((named.version, encoder, dimensions))
+    check_alike(kinds)
     teaching = current_teaching(context.engine)
     library_magnitude = magnitude(context.client) if library else 0
     kin = build_kin(
