@@ -5,10 +5,11 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from ..annotation.settings import needs
-from ..corpus.manifest import BadRow, Row, read_manifest, read_matrix
+from ..corpus.manifest import BadRow, Row, read_manifest
+from ..corpus.matrix import read_matrix
 from ..corpus.pages import address_fields, read_page
 from ..corpus.paths import MANIFEST_SUFFIXES, MATRIX_SUFFIX, PAGE_SUFFIXES
-from ..corpus.rows import photo_row
+from ..corpus.photo_rows import photo_row
 from ..corpus.text import weighted_terms
 from ..errors import InputError
 from .records import Item, Request

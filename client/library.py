@@ -74,10 +74,6 @@ class Library:
     def photo(self, photo: PhotoName) -> Photo:
         return self._client.transact(partial(reading.photo, name=photo))
 
-    def photos(self, photo_ids: Sequence[int]) -> dict[int, Photo]:
-        """Those of some photos that the library has."""
-        return self._client.transact(partial(reading.photos, photo_ids=photo_ids))
-
     def export(self) -> Iterator[Photo]:
         """Every photo that has a file, read a page at a time."""
         return reading.all_photos(self._client)

@@ -1,4 +1,4 @@
-"""The rows of a manifest, and of a matrix of features."""
+"""The rows of a manifest."""
 
 import os
 from collections.abc import Iterator, Mapping, Sequence
@@ -6,13 +6,11 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from ..annotation.arrays import Floats
 from ..errors import InputError
 from . import cells
 from .manifest_records import read_records
-from .paths import absolute, require_file
+from .paths import absolute
 from .text import FIELD_WEIGHTS
 
 
@@ -58,23 +56,6 @@ def read_manifest(path: Path) -> Iterator[Row | BadRow]:
             yield BadRow(row.source, f"{row.place}: {error}")
         else:
             yield row
-
-
-def read_matrix(path: Path) -> np.ndarray:
-    """A .npy file's features, (rows, dimensions), mapped and not yet checked for NaN."""
-    require_file(path)
-    try:
-        matrix = np.lib.format.open_memmap(path, "r")
-    except (OSError, ValueError, OverflowError) as error:
-        raise InputError(
-            f"{path}: it isn't a whole .npy file of numbers ({error}). Write it with numpy.save."
-        ) from error
-    if matrix.ndim not in (1, 2) or matrix.dtype.kind not in "fiub" or not matrix.size:
-        raise InputError(
-            f"{path}: it holds {matrix.dtype} in the shape {matrix.shape}."
-            " Save a matrix of numbers, with a row for each photo."
-        )
-    return np.atleast_2d(np.asarray(matrix))
 
 
 def _fill(row: Row, record: dict[str, Any], manifest: Path) -> None:

@@ -11,11 +11,13 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..errors import InputError, UsageError
-from ..vision.formats import PHOTO_SUFFIXES, read_photo
+from ..vision.formats import PHOTO_SUFFIXES
 from . import cells
-from .manifest import BadRow, Row, read_manifest, read_matrix
+from .manifest import BadRow, Row, read_manifest
 from .manifest_records import read_records
+from .matrix import read_matrix
 from .paths import MANIFEST_SUFFIXES, MATRIX_SUFFIX, absolute
+from .photo_rows import photo_row
 from .walk import walk
 
 
@@ -74,21 +76,6 @@ def array_rows(
     return len(matrix), map(_array_row, count(), matrix, *given)
 
 
-def photo_row(path: Path) -> Row | BadRow:
-    """A photo with the words in its file, its sidecar, and `a.txt` or `a.jpg.txt` beside it."""
-    from ..vision.metadata import read_metadata
-    from .companions import read_sidecar
-
-    try:
-        metadata = read_metadata(read_photo(path), read_sidecar(path))
-        captions = _text_file(path)
-    except InputError as error:
-        return BadRow(str(path), f"{path}: {error}")
-    fields = {"title": [metadata.title], "description": [metadata.caption], "captions": captions}
-    text = {name: kept for name in fields if (kept := list(filter(None, fields[name])))}
-    return Row(str(path), str(path), path, keywords=metadata.keywords, text=text)
-
-
 def _array_row(index: int, vector: Any, keywords: Any, captions: Any, source: Any) -> Row | BadRow:
     row = Row("", f"row {index}", features=vector)
     try:
@@ -101,18 +88,6 @@ def _array_row(index: int, vector: Any, keywords: Any, captions: Any, source: An
         source = sha256(content).hexdigest()[:24]
     row.source = str(source)
     return row
-
-
-def _text_file(photo: Path) -> list[str]:
-    names = (start + ending for start in (photo.name, photo.stem) for ending in (".txt", ".TXT"))
-    file = next(filter(os.path.isfile, map(photo.with_name, names)), None)
-    if file is None:
-        return []
-    try:
-        with file.open(encoding="utf-8-sig") as opened:
-            return cells.texts([opened.read(cells.MAX_TEXT_LENGTH + 1)], "caption")[0].splitlines()
-    except (OSError, UnicodeError) as error:
-        raise InputError(f"{file.name} can't be read as UTF-8 text. Save it as UTF-8.") from error
 
 
 def _matrix_rows(path: Path) -> Iterator[Row | BadRow]:

@@ -91,13 +91,13 @@ class Tree:
         return any(target.is_relative_to(step) or step.is_relative_to(target) for step in passed)
 
 
-def walk(folder: str | Path, exclude: Sequence[str] = ()) -> Iterator[Path]:
+def walk(folder: str | Path) -> Iterator[Path]:
     """The absolute paths of a folder's photos, to any depth, in order of name.
 
     A dangling link, a pipe and a directory that can't be listed are among them, so that whoever
     reads them reports why they can't be used.
     """
-    tree = Tree(folder, exclude)
+    tree = Tree(folder)
     for listing in tree.listings():
         if listing.error:
             yield Path(tree.root + listing.directory)

@@ -48,7 +48,6 @@ def announce(
     job: int,
     changes: Sequence[tuple[str, Annotation]],
     version: str,
-    method: str = "kin",
 ) -> None:
     """Add a `retag` event for each source whose tags `job` changed. Do it last in a transaction."""
     if not changes:
@@ -62,7 +61,7 @@ def announce(
         {
             "job": job,
             "sources": [to_bytes(source) for source, _ in changes],
-            "results": [json.dumps(stored_annotation(new, method, version)) for _, new in changes],
+            "results": [json.dumps(stored_annotation(new, "kin", version)) for _, new in changes],
         },
     )
     notify(connection, FINISHED)

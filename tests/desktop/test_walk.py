@@ -3,16 +3,16 @@ import os
 import pytest
 
 from kintag.corpus.companions import match_companions, read_sidecar
-from kintag.corpus.walk import walk
+from kintag.corpus.walk import Tree, walk
 
 from .packets import packet
 
 
-def found(folder, *names, exclude=()):
+def found(folder, *names):
     for name in names:
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).touch()
-    return [str(path.relative_to(folder)) for path in walk(folder, exclude)]
+    return [str(path.relative_to(folder)) for path in walk(folder)]
 
 
 def test_photos_are_found_at_any_depth_in_order_of_name(tmp_path):
@@ -45,8 +45,9 @@ def test_junk_is_skipped(tmp_path, junk):
     ],
 )
 def test_a_pattern_matches_names_unless_it_has_a_slash(tmp_path, pattern, left):
-    names = ("a.jpg", "trip/b.png", "old/c.jpg", "trip/old/d.jpg")
-    assert found(tmp_path, *names, exclude=[pattern]) == left
+    found(tmp_path, "a.jpg", "trip/b.png", "old/c.jpg", "trip/old/d.jpg")
+    listings = Tree(tmp_path, [pattern]).listings()
+    assert [each.directory + photo.name for each in listings for photo in each.photos] == left
 
 
 def test_links_are_followed_but_never_in_a_circle(tmp_path):
