@@ -20,7 +20,9 @@ MAX_KEYWORD_LENGTH = 200
 MAX_TEXT_LENGTH = 100_000
 
 _LISTS = (list, tuple, set, np.ndarray)
+_OPENINGS = ("[", "{", "('")
 _SEPARATORS = re.compile(r"[,;|\n，、；]")
+_QUOTED = re.compile(r"""((['"])(?:\\.|(?!\2).)*\2?)(\s+(?=['"]))?""")
 
 
 def texts(value: Any, column: str) -> list[str]:
@@ -107,8 +109,13 @@ def _numbers(value: Any) -> Any:
 
 def _decoded(value: Any) -> Any:
     """A cell may hold a list or a mapping, as JSON or as pandas writes it."""
-    if isinstance(value, str) and value.startswith(("[", "{")) and len(value) <= MAX_TEXT_LENGTH:
-        for parse in (json.loads, ast.literal_eval):
+    if isinstance(value, str) and value.startswith(_OPENINGS) and len(value) <= MAX_TEXT_LENGTH:
+        for parse in (json.loads, _literal):
             with suppress(ValueError, TypeError, SyntaxError, RecursionError, MemoryError):
                 return parse(value)
     return value
+
+
+def _literal(text: str) -> Any:
+    """NumPy writes ['sea' 'sky'], which Python would read as one word."""
+    return ast.literal_eval(_QUOTED.sub(lambda match: match[1] + "," * bool(match[3]), text))

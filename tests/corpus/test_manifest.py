@@ -1,5 +1,7 @@
+import csv
 import os
 
+import numpy as np
 import pytest
 
 from kintag.corpus.manifest import BadRow, read_manifest
@@ -25,6 +27,15 @@ def test_a_manifest_reads_the_same_however_it_was_saved(write, tmp_path, name):
     [row] = read_manifest(write(name, SAVED_FORMS[name]))
     assert (row.path, row.source) == (tmp_path / "p/a.jpg", str(tmp_path / "p/a.jpg"))
     assert (row.keywords, row.text) == (["Tom & Jerry", "猫"], {"title": ["A, b"]})
+
+
+@pytest.mark.parametrize("kind", [list, tuple, np.array])
+def test_keywords_in_a_cell_may_be_any_sequence_that_pandas_writes(tmp_path, kind):
+    words = ["sea", "Tom's dog", "a \"b\" 'c'", "x, y", *(f"word {n}" for n in range(20))]
+    with (tmp_path / "m.csv").open("w") as file:
+        csv.writer(file).writerows([["keywords"], [kind(words)]])
+    [row] = read_manifest(tmp_path / "m.csv")
+    assert row.keywords == words
 
 
 @pytest.mark.parametrize("cell", ['"[0.5, -2]"', "0.5 -2", "[ 0.5 -2. ]", "0.5;-2"])
