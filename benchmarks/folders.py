@@ -31,13 +31,13 @@ from kintag.desktop.watching import watch_folders
 from kintag.embedded.services import services
 from kintag.models.folders import Folder
 from kintag.settings import Settings
+from kintag.tests.servers import wait_until
 from kintag.vision.encoders import prepare
 
 FILES_A_DIRECTORY = 100
 BACKLOG_PHOTOS = 1000
 DROPS = 5
 ROUNDS = 7
-PATIENCE_SECONDS = 90
 
 XMP = (
     '<x:xmpmeta xmlns:x="adobe:ns:meta/">'
@@ -115,13 +115,13 @@ def measure_arrivals(client: Client, folder: Folder, photos: Iterator[Path]) -> 
     queue_pending(client, folder)
     execute(client, "UPDATE jobs SET due = due - interval '1 hour' WHERE source LIKE '%%/card/%%'")
     client.resume()
-    wait_for(lambda: client.status().done)
+    wait_until(lambda: client.status().done)
     stop = threading.Event()
     watcher = threading.Thread(target=watch_folders, args=(client, stop))
     scanned = open_folders(client, [root])[0].scanned
     watcher.start()
     try:
-        wait_for(lambda: open_folders(client, [root])[0].scanned != scanned)
+        wait_until(lambda: open_folders(client, [root])[0].scanned != scanned)
         waits = [drop(client, root, f"arrival{chr(97 + at)}", next(photos)) for at in range(DROPS)]
     finally:
         stop.set()
@@ -139,13 +139,13 @@ def drop(client: Client, root: Path, title: str, photo: Path) -> float:
     Image.open(photo).save(stream, "JPEG", xmp=XMP.format(title).encode())
     start = time.perf_counter()
     (root / f"{title}.jpg").write_bytes(stream.getvalue())
-    wait_for(lambda: client.library.search(title, by="keywords").hits)
+    wait_until(lambda: client.library.search(title, by="keywords").hits)
     return time.perf_counter() - start
 
 
 def measure_rescan(client: Client, folder: Folder) -> None:
     client.cancel(client.job_ids("queued"))
-    wait_for(lambda: not client.status().running)
+    wait_until(lambda: not client.status().running)
     execute(
         client,
         """UPDATE files SET pending = false,
@@ -182,14 +182,6 @@ def timed(work: Callable[[], object]) -> float:
     start = time.perf_counter()
     work()
     return time.perf_counter() - start
-
-
-def wait_for(condition: Callable[[], object]) -> None:
-    deadline = time.monotonic() + PATIENCE_SECONDS
-    while not condition():
-        if time.monotonic() > deadline:
-            sys.exit(f"Nothing happened for {PATIENCE_SECONDS} s. Does kintag tag work?")
-        time.sleep(0.1)
 
 
 def execute(client: Client, statement: str) -> None:

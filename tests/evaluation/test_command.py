@@ -126,3 +126,12 @@ def test_a_manifest_without_labels_is_refused(kintag, manifest, tmp_path):
     done = kintag("eval", write(tmp_path / "bare.jsonl", [{"features": [1]}]), *CORPUS)
     assert done.returncode == 2
     assert "nothing to measure against" in done.stderr
+
+
+def test_a_pause_that_would_hold_the_rows_up_is_mentioned(kintag, client, manifest):
+    client.pause()
+    try:
+        done = kintag("eval", manifest, *CORPUS, "--method", "sbia")
+    finally:
+        client.resume()
+    assert done.returncode == 0 and "kintag resume" in done.stderr
