@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property, partial
+from functools import cache, cached_property, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -12,7 +12,8 @@ from .calibration import calibrated
 from .corpus import Corpus
 from .kin_settings import KinSettings
 from .kin_starter import implied
-from .learning import LEAST_EXAMPLES, LEAST_STRENGTH, Learnt, distinctive, learn
+from .learning import LEAST_EXAMPLES, LEAST_STRENGTH, Learnt, distinctive, learn, likeness
+from .meaning import Meaning, meaning
 from .proposals import WITNESSES, Proposal, Proposed, likeliest
 from .records import Query, Reason, Witness
 from .starter import Starter, views
@@ -20,12 +21,18 @@ from .starter import Starter, views
 THRESHOLD = 0.45
 BACKGROUND = 400
 """How many of the library's photos stand for all that lack a word."""
+HOPELESS = 0.3
+"""The starter isn't asked about a photo whose best view scores less along a word's direction."""
 
 _MOST_EXAMPLES = 200
 _INSPECTED = 12
 # A word is considered for a photo if one of its nearest tagged photos has it.
 _NEAREST = 32
 _SAME_PHOTO = 0.9999
+# Without regions, the starter gives "person" up to about 0.7 for an airplane or a train alone.
+_POSSIBLE, _CERTAIN = 0.4, 0.8
+# Photos of strangers at one sport are seldom this alike, and those of one player usually are.
+_ONE_PLAYER = 0.7
 # Between these cosines to a rejected photo, a word goes from untouched to gone.
 _DOUBTED = (0.88, 0.95)
 
@@ -44,8 +51,20 @@ class Spelling(NamedTuple):
 
 class _Lesson(NamedTuple):
     learnt: Learnt
+    meaning: Meaning | None
     rows: Ints
     common: bool
+
+    def probability(self, starter: Starter, seen: Floats, known: Callable[[], Floats]) -> float:
+        """For one photo's `distinctive` views, and its scores for the starter's words."""
+        evidence = self.learnt.evidence(seen[None])
+        score = float(calibrated(evidence, starter.fitted["learnt"])[0])
+        if self.meaning is not None and evidence[1, 0] > HOPELESS:
+            evidence = self.meaning.evidence(evidence, known()[None])
+            meant = float(calibrated(evidence, starter.fitted["meant"])[0])
+            score += self.meaning.trust * (meant - score)
+        # Where the starter knows the word, a few examples add to it only if they are sure.
+        return score * score if self.common else score
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,6 +87,10 @@ class Lessons:
     def seen(self, vectors: Floats) -> Floats:
         return distinctive(vectors, self.starter.fitted["centre"])
 
+    def known(self, photo: Floats) -> Floats:
+        """(words,) The starter's scores for one photo's views."""
+        return implied(self.starter, self.starter.probabilities(photo))
+
     @cached_property
     def _background(self) -> Floats:
         """A small library can't show what other photos look like, so typical ones stand in."""
@@ -80,25 +103,42 @@ class Lessons:
             return None
         rows = _spread(rows, _MOST_EXAMPLES)
         vectors = self.tagged.vectors(rows)
-        if not spelling.common and self._may_name_a_person(vectors, spelling):
-            return None
         examples = self.seen(vectors)
         untagged = self._background[(self._background @ examples.T).max(axis=1) < 0.99]
-        learnt = learn(examples, self.seen(self.rejections(name)[-_MOST_EXAMPLES:]), untagged)
-        return _Lesson(learnt, rows, spelling.common) if learnt.strength > LEAST_STRENGTH else None
+        photos = examples, self.seen(self.rejections(name)[-_MOST_EXAMPLES:]), untagged
+        meant = None
+        if not spelling.common:
+            inspected = vectors[_spread(np.arange(len(vectors)), _INSPECTED)]
+            scores = np.stack([self.known(views(Query(each))) for each in inspected])
+            shared = np.median(scores, axis=0)
+            if _may_name_a_person(self.starter, shared, likeness(examples), spelling):
+                return None
+            if not _may_name_an_animal(self.starter, shared, spelling):
+                meant = meaning(self.starter, scores, *photos)
+        learnt = learn(*photos)
+        if meant is None and learnt.strength < LEAST_STRENGTH:
+            return None
+        return _Lesson(learnt, meant, rows, spelling.common)
 
-    def _may_name_a_person(self, vectors: Floats, spelling: Spelling) -> bool:
-        """Whether the examples show people, and no animal or sport that the word could be about."""
-        starter = self.starter
-        inspected = vectors[_spread(np.arange(len(vectors)), _INSPECTED)]
-        scores = [implied(starter, starter.probabilities(views(Query(each)))) for each in inspected]
-        shared = np.mean(scores, axis=0)
-        animal = shared[starter.words.index("animal")]
-        if shared[starter.person] < 0.4 or animal > min(shared[starter.person], 0.8):
-            return False
-        sport = starter.words.index("sport")
-        sports = np.setdiff1d(starter.families[[sport]].indices, [sport])
-        return spelling.given_name or spelling.proper or shared[sports].max() < 0.5
+
+def _may_name_a_person(starter: Starter, shared: Floats, alike: float, spelling: Spelling) -> bool:
+    """Whether the examples show people, and no animal or sport that the word could be about.
+
+    `shared` are their median scores for the starter's words, and `alike` is their `likeness`.
+    """
+    person, animal = shared[starter.person], shared[starter.words.index("animal")]
+    if spelling.given_name:
+        return person > max(animal, _POSSIBLE)
+    if person < _CERTAIN or animal > _CERTAIN:
+        return False
+    sport = starter.words.index("sport")
+    sports = np.setdiff1d(starter.families[[sport]].indices, [sport])
+    return spelling.proper or shared[sports].max() < 0.5 or alike > _ONE_PLAYER
+
+
+def _may_name_an_animal(starter: Starter, shared: Floats, spelling: Spelling) -> bool:
+    named = spelling.given_name or spelling.proper
+    return named and shared[starter.words.index("animal")] > _POSSIBLE
 
 
 @dataclass(frozen=True)
@@ -116,34 +156,34 @@ class LibrarySource:
     def _propose(self, photo: Floats) -> Proposal:
         lessons, tagged = self.lessons, self.lessons.tagged
         rows = tagged.search(photo[:1], _NEAREST).rows[0]
-        seen, substance = lessons.seen(photo[:1]), float(lessons.starter.substance(photo[0]))
+        seen, substance = lessons.seen(photo), float(lessons.starter.substance(photo[0]))
+        known = cache(partial(lessons.known, photo))
         scores: dict[str, float] = {}
-        witnesses: dict[str, Callable[[], list[Witness]]] = {}
+        taught: dict[str, _Lesson] = {}
         for word in map(int, np.unique(tagged.keywords(rows).indices)):
             spelled = self.spell(tagged.words[word])
             if spelled is None or (lesson := lessons.of(word)) is None:
                 continue
-            evidence = lesson.learnt.evidence(seen)
-            score = float(calibrated(evidence, lessons.starter.fitted["learnt"])[0])
-            if lesson.common:
-                # The starter knows the word, so a few examples add to it only where they are sure.
-                score *= score
-            scores[spelled] = score * substance
-            witnesses[spelled] = partial(self._witnesses, lesson, seen[0])
+            scores[spelled] = lesson.probability(lessons.starter, seen, known) * substance
+            taught[spelled] = lesson
         confidence = max(scores.values(), default=0)
         for word, photos in self.confirmations.items():
             if (photos @ photo[0]).max() > _SAME_PHOTO and (spelled := self.spell(word)):
                 scores[spelled] = 1.0
         bar = THRESHOLD if self.settings.threshold is None else self.settings.threshold
-        return Proposal(
-            {word: Proposed(score, bar) for word, score in scores.items()},
-            confidence,
-            THRESHOLD,
-            lambda word: Reason(word, witnesses.get(word, list)(), scores[word], scores[word]),
-        )
+
+        def reason(word: str) -> Reason:
+            if (lesson := taught.get(word)) is None:
+                return Reason(word, [], scores[word], scores[word])
+            cause = lesson.meaning and lesson.meaning.cause(lessons.starter, known())
+            return Reason(word, self._witnesses(lesson, seen), scores[word], scores[word], cause)
+
+        proposed = {word: Proposed(score, bar) for word, score in scores.items()}
+        return Proposal(proposed, confidence, THRESHOLD, reason)
 
     def _witnesses(self, lesson: _Lesson, seen: Floats) -> list[Witness]:
-        weights = np.multiply(lesson.learnt.weights, lesson.learnt.examples @ seen)
+        view = seen[(seen @ lesson.learnt.direction).argmax()]
+        weights = np.multiply(lesson.learnt.weights, lesson.learnt.examples @ view)
         best = likeliest(weights, WITNESSES)
         named = zip(self.lessons.tagged.sources(lesson.rows[best]), weights[best], strict=True)
         return [Witness(*source, float(weight)) for source, weight in named]

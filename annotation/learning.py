@@ -23,6 +23,11 @@ def distinctive(vectors: Floats, centre: Floats) -> Floats:
     return moved / np.linalg.norm(moved, axis=-1, keepdims=True)
 
 
+def likeness(photos: Floats) -> float:
+    """The mean cosine between two of some `distinctive` vectors."""
+    return float((np.square(photos.sum(axis=0)).sum() / len(photos) - 1) / (len(photos) - 1))
+
+
 @dataclass(frozen=True)
 class Learnt:
     """A direction along which the examples, each left out in turn, score 1 on average."""
@@ -38,9 +43,9 @@ class Learnt:
     """The score that the best twentieth of the other photos pass."""
 
     def evidence(self, photos: Floats) -> Floats:
-        """(kinds, photos)"""
+        """(kinds, photos) from (photos, views, dimensions): first the whole, then the best view."""
         scores = (photos @ self.direction).clip(-1, 1.3)
-        kinds = (scores, min(self.strength, 0.3), self.crowding)
+        kinds = (scores[:, 0], scores.max(axis=1), min(self.strength, 0.3), self.crowding)
         return np.stack(np.broadcast_arrays(*kinds), dtype=np.float32)
 
 

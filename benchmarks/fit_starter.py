@@ -19,9 +19,10 @@ from labelled import COCO_TRAINING_ROWS, Labelled, coco_words, labelled
 
 from kintag.annotation.arrays import Bools, Floats, Ints
 from kintag.annotation.calibration import fit_calibration, surprise
-from kintag.annotation.kin_library import BACKGROUND
+from kintag.annotation.kin_library import BACKGROUND, HOPELESS
 from kintag.annotation.kin_starter import implied
 from kintag.annotation.learning import LEAST_STRENGTH, distinctive, learn
+from kintag.annotation.meaning import meaning
 from kintag.annotation.proposals import RESTARTS, refined
 from kintag.annotation.records import Query
 from kintag.annotation.starter import Starter, calibration_names, views
@@ -34,7 +35,7 @@ LIST_SIZES = (80, 80, 80, 80, 80, 80, 30, 8, 2)
 LIBRARY_SIZES = (20, 20, 100, 100, *[BACKGROUND] * 6)
 TRAINING_SETS = ("corel5k", "flickr8k")
 CLUSTERS = 100
-SUBJECT = 0.7
+SUBJECT = 0.6
 JUDGED = Path(__file__).with_name("judged.jsonl")
 
 
@@ -114,36 +115,54 @@ def stand_ins(photos: Floats, count: int) -> Floats:
     return np.asarray(kmeans.centroids)[sizes >= 4]
 
 
-def learning_calibration(vectors: Floats, truth: Bools, typical: Floats) -> Floats:
+def learning_calibrations(
+    starter: Starter, photos: Floats, truth: Bools, centre: Floats, typical: Floats
+) -> dict[str, Floats]:
     """From trials in which a word is taught by five photos, in libraries of several sizes.
 
     People teach what a photo is about, so words for side objects, which rank badly, are left out.
     """
     random = np.random.default_rng(0)
-    evidence, labels = [], []
+    scores, whole_scores = (
+        np.stack([implied(starter, starter.probabilities(photo)) for photo in each])
+        for each in (photos, photos[:, :1])
+    )
+    seen, typical = distinctive(photos, centre), distinctive(typical, centre)
+    trials = defaultdict[str, list[tuple[Floats, Bools]]](list)
     for present in truth.T[truth.sum(axis=0) >= 9]:
-        trials = []
+        own, precisions = list[tuple[str, Floats, Bools]](), []
         for size in LIBRARY_SIZES:
             taught = random.choice(np.flatnonzero(present), 5, replace=False)
-            others = random.permutation(np.setdiff1d(np.arange(len(vectors)), taught))
-            untagged = np.vstack([vectors[others[:size]], typical])
-            learnt = learn(vectors[taught], vectors[:0], untagged)
-            trials.append((learnt.evidence(vectors[others]), present[others], learnt.strength))
-        if np.mean([average_precision(found[0], true) for found, true, _ in trials]) > SUBJECT:
-            applied = [(found, true) for found, true, held in trials if held > LEAST_STRENGTH]
+            others = random.permutation(np.setdiff1d(np.arange(len(seen)), taught))
+            given = seen[taught, 0], typical[:0], np.vstack([seen[others[:size], 0], typical])
+            learnt, meant = learn(*given), meaning(starter, whole_scores[taught], *given)
+            found, true = learnt.evidence(seen)[:, others], present[others]
+            precisions.append(average_precision(found[1], true))
+            if meant is not None:
+                own.append(("meant", meant.evidence(found, scores[others]), true))
+            if meant is not None or learnt.strength > LEAST_STRENGTH:
+                own.append(("learnt", found, true))
+        for name, found, true in own if np.mean(precisions) > SUBJECT else ():
             # The many photos that score low would flatten the curve where it decides.
-            evidence += [found[:, found[0] > 0.5] for found, _ in applied]
-            labels += [true[found[0] > 0.5] for found, true in applied]
-    return fit_calibration(np.hstack(evidence), np.hstack(labels), strength=0.01)
+            trials[name].append((found[:, found[1] > HOPELESS], true[found[1] > HOPELESS]))
+    return {
+        name: fit_calibration(
+            np.hstack([found for found, _ in each]),
+            np.hstack([true for _, true in each]),
+            strength=0.1,
+        )
+        for name, each in trials.items()
+    }
 
 
-def for_learning(data: Path, coco: Labelled, truth: Bools) -> dict[str, Floats]:
+def for_learning(data: Path, starter: Starter, coco: Labelled, truth: Bools) -> dict[str, Floats]:
     corel, flickr = (labelled(data / name / "train.jsonl", slice(None)) for name in TRAINING_SETS)
     sets = [np.stack([views(query)[0] for query in each.queries]) for each in (coco, corel, flickr)]
     typical = np.vstack([stand_ins(photos, CLUSTERS) for photos in sets])
     centre = np.mean([photos.mean(axis=0) for photos in sets], axis=0)
-    learnt = learning_calibration(distinctive(sets[0], centre), truth, distinctive(typical, centre))
-    return {"centre": centre, "stand-ins": typical, "learnt": learnt}
+    photos = np.stack([views(query) for query in coco.queries])
+    learnt = learning_calibrations(starter, photos, truth, centre, typical)
+    return {"centre": centre, "stand-ins": typical, **learnt}
 
 
 def main() -> None:
@@ -156,8 +175,9 @@ def main() -> None:
     truth = np.array([[word in row["keywords"] for word in places] for row in coco.rows])
     starter = load_starter(Settings.load().cache)
     fitted = calibrations(starter, examples(data, coco, words, truth), words)
-    fitted["c"] = best_restart(replace(starter, fitted=fitted), coco, words, truth)
-    np.savez(FITTED, allow_pickle=False, **fitted, **for_learning(data, coco, truth))
+    starter = replace(starter, fitted=fitted)
+    fitted["c"] = best_restart(starter, coco, words, truth)
+    np.savez(FITTED, allow_pickle=False, **fitted, **for_learning(data, starter, coco, truth))
 
 
 if __name__ == "__main__":
