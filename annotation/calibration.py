@@ -30,7 +30,7 @@ def fit_calibration(
     evidence: Floats, truth: Bools, start: Floats | None = None, strength: float = 1
 ) -> Floats:
     """The coefficients for `calibrated`. With little to go on they stay near `start`."""
-    design = np.vstack([evidence.reshape(len(evidence), -1), np.ones(truth.size)])
+    design = np.vstack([evidence.reshape(len(evidence), truth.size), np.ones(truth.size)])
     signs = np.where(truth.ravel(), 1.0, -1.0)
     origin = np.zeros(len(design)) if start is None else start.astype(np.float64)
 

@@ -5,11 +5,13 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
+from scipy.sparse import csr_array
 
 from .arrays import Floats, Ints
 from .calibration import log_odds
 from .corpus import Corpus, Neighbours
 from .fusion import fuse, neighbour_weights
+from .kernel import Kernel, distances, ridge_weights
 from .records import Query
 from .starter import Starter, views
 
@@ -38,19 +40,21 @@ class Gathered(NamedTuple):
     """(kinds, queries, words)"""
 
 
-def ridge_weights(queries: Floats, neighbours: Floats, decay: float, ridge: float) -> Floats:
-    """The weights w = (K + λI)^-1 k, by which a burst of near-identical photos counts once.
+class Neighbourhood(NamedTuple):
+    """Some queries' neighbours, weighed."""
 
-    K is the Gaussian kernel among the neighbours and k that to the query. `queries` is (queries,
-    dimensions) and `neighbours` is (queries, neighbours, dimensions).
-    """
-    offsets = neighbours - queries[:, None]
-    products = offsets @ offsets.transpose(0, 2, 1)
-    to_query = np.diagonal(products, axis1=1, axis2=2)
-    among = np.maximum(to_query[:, :, None] + to_query[:, None, :] - 2 * products, 0)
-    system = np.exp(-np.minimum(decay * among, 50)) + ridge * np.eye(neighbours.shape[1])
-    near = np.exp(-np.minimum(decay * to_query, 50))
-    return np.linalg.solve(system, near[:, :, None])[:, :, 0].astype(np.float32)
+    near: Neighbours
+    keywords: csr_array
+    """(queries × neighbours, corpus words)"""
+    queries: Floats
+    """(queries, dimensions)"""
+    vectors: Floats
+    """(queries, neighbours, dimensions)"""
+    kernel: Kernel
+    among: Floats
+    """(queries, neighbours, neighbours) Squared distances, as the kernel sees them."""
+    weights: Floats
+    """(queries, neighbours)"""
 
 
 @dataclass(frozen=True)
@@ -58,15 +62,25 @@ class Examples:
     corpus: Corpus
     prior: Prior | None
 
-    def weights(self, vectors: Floats, near: Neighbours, decay: float, ridge: float) -> Floats:
-        neighbours = self.corpus.vectors(np.maximum(near.rows, 0))
-        return ridge_weights(vectors, neighbours, decay, ridge) * (near.rows >= 0)
+    def around(self, queries: Floats, near: Neighbours, kernel: Kernel) -> Neighbourhood:
+        keywords = self.corpus.keywords(near.rows.ravel())
+        vectors = self.corpus.vectors(np.maximum(near.rows, 0))
+        apart = distances(queries, vectors, kernel.centre)
+        weights = ridge_weights(apart, kernel) * (near.rows >= 0)
+        return Neighbourhood(near, keywords, queries, vectors, kernel, apart.among, weights)
 
     def gather(
-        self, queries: Sequence[Query], near: Neighbours, weights: Floats, extra: Ints
+        self,
+        queries: Sequence[Query],
+        around: Neighbourhood,
+        extra: Ints,
+        own: csr_array | None = None,
     ) -> Gathered:
-        """The evidence for the words that anything speaks for, and for the `extra` ones."""
-        keywords = self.corpus.keywords(near.rows.ravel())
+        """The evidence for the words that anything speaks for, and for the `extra` ones.
+
+        For queries that are entries, `own` has their keywords, which the evidence must not betray.
+        """
+        near, keywords, weights = around.near, around.keywords, around.weights
         known = extra[:0] if self.prior is None else np.flatnonzero(self.prior.places >= 0)
         words = np.unique(np.hstack([keywords.indices, known, extra])).astype(np.int64)
         counts = keywords[:, words]
@@ -75,7 +89,10 @@ class Examples:
         closeness = neighbour_weights(near.distances, None)
         votes = fuse(closeness / closeness.sum(axis=1, keepdims=True), present).toarray()
         repeats = fuse(weights, counts.log1p()).toarray() - np.float32(np.log(2)) * fused
-        frequency = np.log(np.maximum(self.corpus.frequencies[words], 1) / len(self.corpus))
+        others = self.corpus.frequencies[words] - (
+            0 if own is None else own[:, words].toarray() > 0
+        )
+        frequency = np.log(np.maximum(others, 1) / len(self.corpus))
         strengths = [fused.clip(-0.2, 1.2), np.log(fused.clip(0, 1) + 0.01)]
         evidence = [
             *strengths,
@@ -83,13 +100,13 @@ class Examples:
             *(each * (frequency - _MIDDLING_FREQUENCY) for each in strengths),
             np.log(votes + 0.002),
             repeats.clip(-1, 2),
-            *self._prior_evidence(queries, near, weights, words),
+            *self._prior_evidence(queries, around, words),
             frequency,
         ]
         return Gathered(words, np.stack(np.broadcast_arrays(*evidence), dtype=np.float32))
 
     def _prior_evidence(
-        self, queries: Sequence[Query], near: Neighbours, weights: Floats, words: Ints
+        self, queries: Sequence[Query], around: Neighbourhood, words: Ints
     ) -> list[Floats]:
         """Whether the starter knows the word, its log-odds, and how much better the word's prompt
         matches the query than it does the weighted neighbours."""
@@ -98,7 +115,7 @@ class Examples:
         starter, places = self.prior.starter, self.prior.places[words]
         photos, known = list(map(views, queries)), (places >= 0).astype(np.float32)
         scores = np.stack([starter.probabilities(photo)[places] for photo in photos])
-        explained = (weights[:, None] @ self.corpus.vectors(np.maximum(near.rows, 0)))[:, 0]
+        explained = np.vecmat(around.weights, around.vectors)
         novelty = np.stack([photo[0] for photo in photos]) - explained
         matches = 100 * novelty @ (starter.prompts[places] - starter.mean_prompt).T
         return [known, log_odds(scores) * known, matches * known]

@@ -11,9 +11,11 @@ from .calibration import calibrated
 from .corpus import Corpus
 from .examples import UNFITTED, Examples
 from .fusion import reach
+from .kernel import Kernel
 from .kin_settings import KinSettings
 from .proposals import WITNESSES, Proposal, Proposed, likeliest, refined
 from .records import Query, Reason, Witness
+from .review import review
 from .starter import views
 
 REJECT = 0.2
@@ -65,9 +67,14 @@ class ExampleSource:
         decay = float(
             fitted["kin decay"][0] if "kin decay" in fitted else 1 / reach(near.distances).mean()
         )
-        weights = examples.weights(vectors, near, decay, fitted["kin ridge"].item())
-        words, evidence = examples.gather(queries, near, weights, self.offered[:count])
+        kernel = Kernel(decay, fitted["kin ridge"].item(), fitted.get("kin centre"))
+        around = examples.around(vectors, near, kernel)
+        words, evidence = examples.gather(queries, around, self.offered[:count])
         before = calibrated(evidence, fitted["kin calibration"])
+        # A corpus has none if it is too small to fit, or was fitted before there was a review.
+        if "kin review" in fitted:
+            second = review(examples.prior, around, words[None], evidence, before)
+            before = second.applied(before, fitted["kin review"])
         if examples.prior is not None:
             starter = examples.prior.starter
             before *= np.array([[starter.substance(views(query)[0])] for query in queries])
@@ -84,7 +91,7 @@ class ExampleSource:
             spelled = [self.spellings[int(word)] for word in words[best]]
             proposed = map(Proposed, after[row, best].tolist(), needed[best].tolist())
             steps = (spelled, words[best], before[row, best], after[row, best])
-            reason = partial(self._reason, steps, near.rows[row], weights[row])
+            reason = partial(self._reason, steps, near.rows[row], around.weights[row])
             confidence = float(1 - np.exp(-expected[row]))
             offer = dict(zip(spelled, proposed, strict=True))
             proposals.append(Proposal(offer, confidence, REJECT, reason))

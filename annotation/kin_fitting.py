@@ -1,5 +1,6 @@
 """`kin`'s settings for one corpus, fitted by tagging a sample of its entries from the others."""
 
+from collections.abc import Iterable, Sequence
 from itertools import product
 from typing import NamedTuple
 
@@ -8,13 +9,15 @@ from scipy.sparse import csr_array
 
 from .arrays import Bools, Floats, Ints
 from .calibration import calibrated, fit_calibration, surprise
-from .corpus import Neighbours
-from .examples import UNFITTED, Examples
+from .corpus import Corpus, Neighbours
+from .examples import UNFITTED, Examples, Neighbourhood
 from .fusion import fuse, similar_entries
+from .kernel import Kernel, distances, ridge_weights
 from .kin_examples import bars
 from .kin_settings import KinSettings
 from .proposals import RESTARTS, likeliest, refined
 from .records import Query
+from .review import Review, review
 
 _SAMPLE = 1200
 _KERNEL_SAMPLE = 200
@@ -44,18 +47,29 @@ def fit(examples: Examples) -> dict[str, Floats]:
     if len(rows) < _LEAST_ENTRIES or not corpus.keywords(rows).nnz:
         return {}
     near = similar_entries(corpus, rows, KinSettings().s)
-    decay, ridge = _best_kernel(examples, rows[:_KERNEL_SAMPLE], near)
-    trials = [
-        _trial(examples, rows[batch], _part(near, batch), decay, ridge)
-        for batch in (slice(start, start + _BATCH) for start in range(0, len(rows), _BATCH))
-    ]
+    vectors = corpus.vectors(rows)
+    # In a client's own features, the distance from the centre may be what tells words apart.
+    centre = vectors.mean(axis=0) if examples.prior is not None else None
+    kernel = _best_kernel(corpus, rows[:_KERNEL_SAMPLE], near, centre)
+    batches = [slice(start, start + _BATCH) for start in range(0, len(rows), _BATCH)]
+
+    # Made anew for each pass, since all the neighbours' vectors would take too much memory.
+    def around(batch: slice) -> Neighbourhood:
+        return examples.around(vectors[batch], _part(near, batch), kernel)
+
+    trials = [_trial(examples, rows[batch], around(batch)) for batch in batches]
     width = min(trial.words.shape[1] for trial in trials)
-    words, evidence, truth = (
-        np.concatenate([each[..., :width] for each in parts], axis=-2)
-        for parts in zip(*trials, strict=True)
-    )
+    words, evidence, truth = _joined([[each[..., :width] for each in trial] for trial in trials])
     calibration = fit_calibration(evidence, truth, UNFITTED["kin calibration"], _TRUST_IN_UNFITTED)
-    before = calibrated(evidence, calibration)
+    first = calibrated(evidence, calibration)
+    second = Review(
+        *_joined(
+            review(examples.prior, around(batch), words[batch], evidence[:, batch], first[batch])
+            for batch in batches
+        )
+    )
+    revision = _best_revision(second, truth, calibration)
+    before = second.applied(first, revision)
 
     def walked(c: float) -> Floats:
         return refined(before, lambda at: corpus.cooccurrence(np.take_along_axis(words, at, 1)), c)
@@ -63,38 +77,54 @@ def fit(examples: Examples) -> dict[str, Floats]:
     c = min(RESTARTS, key=lambda c: surprise(walked(c), truth))
     decision = _best_bars(corpus.frequencies, corpus.keywords(rows), words, walked(c), truth)
     return {
-        "kin decay": np.array([decay], np.float32),
-        "kin ridge": np.array([ridge], np.float32),
+        "kin decay": np.array([kernel.decay], np.float32),
+        "kin ridge": np.array([kernel.ridge], np.float32),
         "kin calibration": calibration,
+        "kin review": revision,
         "kin decision": np.array([c, *decision], np.float32),
-    }
+    } | ({} if centre is None else {"kin centre": centre})
+
+
+def _joined(batches: Iterable[Sequence[np.ndarray]]) -> list[np.ndarray]:
+    """Each of the batches' arrays, whose last two axes are (entries, words), as one."""
+    return [np.concatenate(parts, axis=-2) for parts in zip(*batches, strict=True)]
 
 
 def _part(near: Neighbours, batch: slice) -> Neighbours:
     return Neighbours(near.rows[batch], near.distances[batch])
 
 
-def _best_kernel(examples: Examples, rows: Ints, near: Neighbours) -> tuple[float, float]:
-    """The decay and ridge with which the fused keywords come closest to the entries' own."""
-    corpus, near = examples.corpus, _part(near, slice(len(rows)))
-    vectors, truth = corpus.vectors(rows), corpus.keywords(rows).sign()
-    present = corpus.keywords(near.rows.ravel()).sign()
-    typical = max(float(np.median(near.distances[near.rows >= 0])), 1e-12)
+def _best_kernel(corpus: Corpus, rows: Ints, near: Neighbours, centre: Floats | None) -> Kernel:
+    """The one with which the fused keywords come closest to the entries' own."""
+    near = _part(near, slice(len(rows)))
+    found = near.rows >= 0
+    apart = distances(corpus.vectors(rows), corpus.vectors(np.maximum(near.rows, 0)), centre)
+    truth, present = (corpus.keywords(each).sign() for each in (rows, near.rows.ravel()))
+    typical = max(float(np.median(apart.to_query[found])), 1e-12)
+    # Otherwise a few common words decide, and they want a smoother kernel than the rest.
+    stakes = 1 / np.sqrt(np.maximum(corpus.frequencies, 1))
 
-    def error(kernel: tuple[float, float]) -> float:
-        fused = fuse(examples.weights(vectors, near, *kernel), present)
-        return float(np.square(csr_array(fused - truth).data).sum())
+    def error(kernel: Kernel) -> float:
+        missed = csr_array(fuse(ridge_weights(apart, kernel) * found, present) - truth)
+        return float(np.square(missed.data) @ stakes[missed.indices])
 
-    return min(((decay / typical, ridge) for decay, ridge in product(_DECAYS, _RIDGES)), key=error)
+    kernels = (Kernel(decay / typical, ridge, centre) for decay, ridge in product(_DECAYS, _RIDGES))
+    return min(kernels, key=error)
 
 
-def _trial(examples: Examples, rows: Ints, near: Neighbours, decay: float, ridge: float) -> _Trial:
-    vectors = examples.corpus.vectors(rows)
-    weights = examples.weights(vectors, near, decay, ridge)
+def _best_revision(second: Review, truth: Bools, calibration: Floats) -> Floats:
+    """The review's coefficients. With little to go on, they leave the first probabilities."""
+    added = np.zeros(len(second.evidence) + 1 - len(calibration), np.float32)
+    right = np.take_along_axis(truth, second.places, 1)[second.carried]
+    start = np.insert(calibration, -1, added)
+    return fit_calibration(second.evidence[:, second.carried], right, start)
+
+
+def _trial(examples: Examples, rows: Ints, around: Neighbourhood) -> _Trial:
     own = examples.corpus.keywords(rows)
     # The neighbours may have no word at all, and a trial needs one.
     first = np.zeros(1, np.int64)
-    words, evidence = examples.gather(list(map(Query, vectors)), near, weights, first)
+    words, evidence = examples.gather(list(map(Query, around.queries)), around, first, own)
     best = likeliest(calibrated(evidence, UNFITTED["kin calibration"]), _CANDIDATES)
     truth = np.take_along_axis(own[:, words].toarray() > 0, best, 1)
     return _Trial(words[best], np.take_along_axis(evidence, best[None], 2), truth)

@@ -1,0 +1,70 @@
+"""The Gaussian kernel among a photo's neighbours, and the weights that it gives them."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from .arrays import Floats
+
+
+class Kernel(NamedTuple):
+    decay: float
+    """The kernel is e^-(decay · squared distance)."""
+    ridge: float
+    """λ"""
+    centre: Floats | None = None
+    """See `distances`."""
+
+
+class Distances(NamedTuple):
+    """Squared Euclidean distances."""
+
+    to_query: Floats
+    """(queries, neighbours)"""
+    among: Floats
+    """(queries, neighbours, neighbours)"""
+
+
+def distances(queries: Floats, neighbours: Floats, centre: Floats | None) -> Distances:
+    """Of (queries, dimensions) and (queries, neighbours, dimensions).
+
+    With a centre they are between the directions in which the vectors lie from it, so that a
+    photo near the centre isn't close to all others.
+    """
+    if centre is not None:
+        queries, neighbours = _directions(queries - centre), _directions(neighbours - centre)
+    offsets = neighbours - queries[:, None]
+    products = np.matmul(offsets, offsets.transpose(0, 2, 1))
+    to_query = np.diagonal(products, axis1=1, axis2=2)
+    among = np.maximum(to_query[:, :, None] + to_query[:, None, :] - 2 * products, 0)
+    return Distances(to_query, among)
+
+
+def ridge_weights(apart: Distances, kernel: Kernel) -> Floats:
+    """The weights w = (K + λI)^-1 k, by which a burst of near-identical photos counts once.
+
+    K is the kernel among the neighbours and k that to the query.
+    """
+    near = _gaussian(apart.to_query, kernel)[:, :, None]
+    return np.linalg.solve(_system(apart.among, kernel), near)[:, :, 0]
+
+
+def misses(among: Floats, kernel: Kernel, carriers: Floats) -> Floats:
+    """By how much fusion from the other neighbours misses each neighbour's own keywords.
+
+    `carriers` is 1 where a neighbour has a word. It and the result: (queries, neighbours, words).
+    """
+    inverse = np.linalg.inv(_system(among, kernel))
+    return np.divide(inverse @ carriers, np.diagonal(inverse, axis1=1, axis2=2)[:, :, None])
+
+
+def _directions(vectors: Floats) -> Floats:
+    return vectors / np.sqrt(np.maximum(np.vecdot(vectors, vectors), np.float32(1e-12)))[..., None]
+
+
+def _gaussian(squared: Floats, kernel: Kernel) -> Floats:
+    return np.exp(-np.minimum(np.float32(kernel.decay) * squared, 50))
+
+
+def _system(among: Floats, kernel: Kernel) -> Floats:
+    return np.add(_gaussian(among, kernel), kernel.ridge * np.eye(among.shape[1], dtype=np.float32))
