@@ -1,109 +1,126 @@
-"""Makes vision/calibration.npz: what the fast image tower has to know about real photos.
+"""Makes vision/calibration.npz: what the int8 towers have to know about real photos and texts.
 
-    pip install torch transformers
-    python benchmarks/calibrate.py --data FOLDER
+pip install torch
+python benchmarks/calibrate.py --data FOLDER
 
-The new file gives photos other numbers, so raise VERSIONS in vision/versions.py with it.
+Run distil.py after it.
 """
 
 import argparse
 import json
 from collections import defaultdict
-from importlib import import_module
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+from gradient_tower import GradientTower, torch
 from PIL import Image
 
 from kintag.annotation.arrays import Floats
+from kintag.corpus.starter.vocabulary import scenes
 from kintag.settings import Settings
-from kintag.vision.download import REPOSITORY, REVISION
-from kintag.vision.merging import TOKENS_KEPT
-from kintag.vision.reference import FloatTower
-from kintag.vision.rounding import CALIBRATION_FILE, rounded_layers
+from kintag.vision.download import CALIBRATION_FILE
+from kintag.vision.int8 import int8_layers
+from kintag.vision.linear_layers import image_layers, text_layers
+from kintag.vision.merging import LIMITS
+from kintag.vision.patches import embedding, patches
+from kintag.vision.rounding import rounded_layers
+from kintag.vision.text import TextTower
 from kintag.vision.tower import ImageTower
-from kintag.vision.weights import Weights
-
-# Neither is among the project's dependencies.
-torch: Any = import_module("torch")
-transformers: Any = import_module("transformers")
+from kintag.vision.transformer import Layers
+from kintag.vision.weights import WIDTH, Weights
 
 ROWS = {
-    "coco/test.jsonl": slice(0, 500, 8),
-    "corel5k/train.jsonl": slice(0, None, 90),
-    "flickr8k/train.jsonl": slice(0, None, 36),
+    "coco/test.jsonl": slice(0, 250, 3),
+    "flickr8k/train.jsonl": slice(0, None, 30),
+    "corel5k/train.jsonl": slice(0, None, 150),
 }
-LINEAR_LAYERS = {
-    "qkv": "self_attn.q_proj",
-    "out": "self_attn.out_proj",
-    "fc1": "mlp.fc1",
-    "fc2": "mlp.fc2",
-}
-METRIC_RANK = 128
+TEXTS = 40
+METRIC_RANK = 255
+REGION_WEIGHT = 0.1
+# The mean logarithm of a token's squared gradient, in the middle layers: the unit of LIMITS.
+TYPICAL_IMPORTANCE = -7.2
 
 
-def observe(tower: Any, photos: list[Image.Image]) -> dict[str, Floats]:
-    """For each photo: the lowest, highest and mean inputs of the linear layers; and where
-    tokens merge, the tokens and the gradient of a random direction of the photo's vector.
+def typical_inputs(layers: Layers, run: Callable[[Layers], object]) -> dict[str, Floats]:
+    """The centre and spread of each layer's inputs, in which the few huge tokens count no more
+    than others. Those that come from GELU get none: most are zero, and have to stay zero.
     """
-    seen: dict[str, list[Any]] = defaultdict(list)
+    seen: dict[str, list[Floats]] = defaultdict(list)
 
-    def summarise(name: str, inputs: Any) -> None:
-        inputs = inputs.detach()[0]
-        seen[name].append(torch.stack([inputs.amin(0), inputs.amax(0), inputs.mean(0)]))
+    def watch(name: str, tokens: Floats) -> Floats:
+        seen[name].append(tokens[::3].copy())
+        return layers[name](tokens)
 
-    def follow(index: int, tokens: Any) -> None:
-        seen[f"{index}.tokens"].append(torch.layer_norm(tokens.detach()[0], tokens.shape[-1:]))
-        tokens.requires_grad_().register_hook(lambda of: seen[f"{index}.gradients"].append(of[0]))
+    def summarise(tokens: Floats) -> Floats:
+        weights = 1 / np.square(tokens - tokens.mean(axis=0)).mean(axis=1)
+        centre = np.average(tokens, axis=0, weights=weights)
+        squares = np.square(tokens - centre)
+        return np.stack([centre, np.average(squares, axis=0, weights=1 / squares.mean(1)) ** 0.5])
 
-    for index, layer in enumerate(tower.encoder.layers):
-        for name, path in LINEAR_LAYERS.items():
-            layer.get_submodule(path).register_forward_pre_hook(
-                lambda _, inputs, name=f"{index}.{name}": summarise(name, inputs[0])
-            )
-        if index in TOKENS_KEPT:
-            layer.layer_norm2.register_forward_pre_hook(
-                lambda _, inputs, index=index: follow(index, inputs[0])
-            )
-    torch.manual_seed(0)
-    for photo in photos:
-        pixels = np.asarray(photo.resize((224, 224), Image.Resampling.BILINEAR), np.float32)
-        vector = tower(torch.tensor(pixels / 127.5 - 1).permute(2, 0, 1)[None]).pooler_output[0]
-        (vector / vector.norm() @ torch.randn(len(vector))).backward()
-    return {name: torch.stack(arrays).numpy() for name, arrays in seen.items()}
+    run({name: each if "fc2" in name else partial(watch, name) for name, each in layers.items()})
+    return {name: summarise(np.vstack(tokens)) for name, tokens in seen.items()}
 
 
-def fit_merging(tokens: Floats, gradients: Floats) -> tuple[Floats, Floats]:
-    """The importance and the metric that merging.compare takes, from (photos, patches, width)."""
-    width = tokens.shape[-1]
-    lengths = np.linalg.norm(gradients, axis=-1, keepdims=True)
-    centred = (tokens - tokens.mean(axis=1, keepdims=True)).reshape(-1, width)
+def gradients(tower: GradientTower, first_tokens: Floats) -> Floats:
+    """At each merge, the standardised tokens and the gradient of a random direction of the
+    photo's vector and its regions': (merges, 2, patches, width).
+    """
+    seen: list[Any] = []
+
+    def watch(index: int, tokens: Any) -> None:
+        if index in LIMITS:
+            seen.append(tokens.requires_grad_())
+
+    vectors = tower.run(torch.from_numpy(first_tokens), {}, {}, watch)
+    directions = torch.randn_like(vectors)
+    directions[1:] *= REGION_WEIGHT
+    found = zip(seen, torch.autograd.grad(vectors, seen, directions), strict=True)
+    pairs = ([torch.layer_norm(it, [WIDTH]), of * it.std(1, keepdim=True)] for it, of in found)
+    return torch.stack(list(map(torch.stack, pairs))).detach().numpy()
+
+
+def fit_comparison(tokens: Floats, gradients: Floats, photos: int) -> Floats:
+    """The layer that `merging.merge` takes, with its bias as the last column."""
+    width, centre = tokens.shape[1], tokens.mean(axis=0)
+    squares = np.square(gradients).sum(axis=1)
+    logs, centred = np.log(squares), tokens - centre
     covariance = centred.T @ centred
-    ridge = 0.1 * np.diag(covariance.diagonal())
-    importance = np.linalg.solve(covariance + ridge, centred.T @ np.log(lengths**2).ravel())
-    directions = (gradients / lengths).reshape(-1, width)
+    ridge = 0.03 * np.diag(covariance.diagonal())
+    importance = np.linalg.solve(covariance + ridge, centred.T @ (logs - logs.mean()))
+    directions = gradients / np.sqrt(squares)[:, None]
     root = np.linalg.cholesky(directions.T @ directions / len(directions) + 1e-7 * np.eye(width))
-    _, axes = np.linalg.eigh(root.T @ covariance @ root)
-    return importance.astype(np.float32), (root @ axes[:, -METRIC_RANK:]).astype(np.float32)
+    by_photo = tokens.reshape(photos, -1, width)
+    within = (by_photo - by_photo.mean(axis=1, keepdims=True)).reshape(-1, width)
+    _, axes = np.linalg.eigh(root.T @ (within.T @ within) @ root)
+    weight = np.vstack([importance, (root @ axes[:, -METRIC_RANK:]).T])
+    bias = -weight @ centre
+    bias[0] += logs.mean() - TYPICAL_IMPORTANCE
+    return np.column_stack([weight, bias]).astype(np.float32)
 
 
-def calibrate(tower: Any, photos: list[Image.Image], settings: Settings) -> dict[str, Floats]:
-    seen = observe(tower, photos)
-    calibration: dict[str, Any] = {
-        name: np.array([inputs[:, 0].min(0), inputs[:, 1].max(0), inputs[:, 2].mean(0)])
-        for name, inputs in seen.items()
-        if name.partition(".")[2] in LINEAR_LAYERS
+def calibrate(photos: list[Image.Image], settings: Settings) -> dict[str, Floats]:
+    model, texts = Weights.open(settings), list(scenes())
+    embed, layers = embedding(model), dict(image_layers(model))
+    typical = {
+        "image": typical_inputs(
+            layers, lambda watched: list(map(ImageTower(embed, watched).encode, photos[::4]))
+        ),
+        "text": typical_inputs(
+            dict(text_layers(model)),
+            lambda watched: TextTower(settings, watched).encode(texts[:: len(texts) // TEXTS]),
+        ),
     }
-    for index in TOKENS_KEPT:
-        fitted = fit_merging(seen[f"{index}.tokens"], seen[f"{index}.gradients"])
-        calibration[f"{index}.importance"], calibration[f"{index}.metric"] = fitted
-    calibration["offset"] = np.float32(0)
-    weights = Weights.open(settings).under("vision_model")
-    fast = ImageTower(weights, dict(rounded_layers(weights, calibration)), calibration)
-    exact = FloatTower(settings)
-    errors = [exact.encode(photo) - fast.encode(photo) for photo in photos]
-    return calibration | {"offset": np.mean(errors, axis=0)}
+    found = {f"{tower}.{name}": it for tower in typical for name, it in typical[tower].items()}
+    tower = GradientTower(model, int8_layers(rounded_layers(model, "image", found)))
+    torch.manual_seed(0)
+    torch.set_flush_denormal(True)
+    seen = np.concatenate([gradients(tower, embed(patches(photo))) for photo in photos], axis=2)
+    for index, (tokens, slopes) in zip(LIMITS, seen, strict=True):
+        found[f"{index}.compare"] = fit_comparison(tokens, slopes, len(photos))
+    return found
 
 
 def main() -> None:
@@ -115,9 +132,7 @@ def main() -> None:
         for manifest, rows in ROWS.items()
         for line in (data / manifest).read_text().splitlines()[rows]
     ]
-    settings = Settings.load()
-    model = transformers.SiglipVisionModel.from_pretrained(REPOSITORY, revision=REVISION)
-    calibration = calibrate(model.requires_grad_(False), photos, settings)
+    calibration = calibrate(photos, Settings.load())
     halves: dict[str, Any] = {name: array.astype(np.float16) for name, array in calibration.items()}
     np.savez_compressed(CALIBRATION_FILE, **halves)
     print(f"{CALIBRATION_FILE}: from {len(photos)} photos")

@@ -11,9 +11,10 @@ from rich.progress import track
 from kintag.annotation.records import Query
 from kintag.corpus.starter.matching import place
 from kintag.settings import Settings
+from kintag.vision.download import tower_digest
 from kintag.vision.encoders import encode, prepare
-from kintag.vision.encoding import VERSIONS, Encoding, pack, unpack
-from kintag.vision.reference import FloatTower
+from kintag.vision.encoding import Encoding, pack, unpack
+from kintag.vision.tower import ImageTower
 
 COCO_TRAINING_ROWS = 500
 
@@ -37,7 +38,7 @@ def labelled(manifest: Path, part: slice | list[int], *, exact: bool = False) ->
     prepare(settings)
     every = [json.loads(line) for line in manifest.read_text().splitlines()]
     rows = every[part] if isinstance(part, slice) else [every[row] for row in part]
-    tower = "float" if exact else VERSIONS["siglip2"]
+    tower = "float" if exact else tower_digest()
     folder = settings.cache / "labelled" / tower / manifest.parent.name
     folder.mkdir(parents=True, exist_ok=True)
     queries = []
@@ -61,4 +62,4 @@ def _exactly(photo: Path, settings: Settings) -> bytes:
     return pack(Encoding(vectors[0], vectors[1:]))
 
 
-_float_tower = cache(FloatTower)
+_float_tower = cache(ImageTower.exact)

@@ -28,7 +28,7 @@ from kintag.embedded.services import services
 from kintag.settings import Settings
 from kintag.tests.stacks import settings_in
 from kintag.vision.preparation import prepare
-from kintag.vision.reference import FloatTower
+from kintag.vision.tower import ImageTower
 from kintag.vision.weights import Weights
 
 PARTS = {
@@ -90,7 +90,7 @@ def main(data: Path, parts: list[str], count: int) -> None:
         for at_once in sorted({1, cores})
     }
     sample = min(data.glob(PARTS["small"]))
-    exact = FloatTower(defaults).encode(Image.open(sample).convert("RGB"))[0]
+    exact = ImageTower.exact(defaults).encode(Image.open(sample).convert("RGB"))[0]
     assert Baseline(model, 1).encode(sample) @ exact > 0.9999, "The baseline is another model."
     with tempfile.TemporaryDirectory() as home:
         settings = settings_in(Path(home), cores=cores)

@@ -27,6 +27,7 @@ from kintag.corpus.walk import walk
 from kintag.models.counters import read_counters
 from kintag.models.tags import count_fresh, has_photos
 from kintag.settings import Settings
+from kintag.vision.download import tower_digest
 from kintag.vision.encoders import encode, prepare
 
 _PASS_PHOTOS = 1000
@@ -130,7 +131,7 @@ def report(sizes: Sequence[int], columns: Sequence[dict[str, float]]) -> None:
 
 
 def real_encodings(data: Path, count: int, home: Path | None) -> list[bytes]:
-    kept = home and home / "encodings.npy"
+    kept = home and home / f"encodings-{tower_digest()}.npy"
     if kept and kept.exists():
         return [row.tobytes() for row in np.load(kept)]
     prepare(settings := Settings.load())

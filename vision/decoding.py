@@ -19,6 +19,8 @@ MAX_DECODED_PIXELS = 130_000_000
 
 # Pillow reads many more formats, some of them by running other programs.
 _FORMATS = ("JPEG", "PNG", "WEBP", "TIFF", "GIF", "BMP", "AVIF", "HEIF")
+# A JPEG that is fed to the decoder in one piece takes a little less time.
+_PIECE_BYTES = 8 << 20
 _JPEG = b"\xff\xd8\xff"
 _SIGNATURE = re.compile(rb"\xff\xd8|\x89PNG|GIF8|.{8}(WEBP|hei[cx]|mif1|avif)", re.S)
 _UPRIGHT = {
@@ -74,7 +76,9 @@ def _open(data: bytes) -> Image.Image:
     if data.startswith(_JPEG):
         # An unfinished copy may have its full length, in zeros that would decode as grey.
         data = data.rstrip(b"\0")
-    return Image.open(io.BytesIO(data), formats=_FORMATS)
+    image = Image.open(io.BytesIO(data), formats=_FORMATS)
+    image.decodermaxblock = _PIECE_BYTES
+    return image
 
 
 def _check_size(width: int, height: int) -> None:

@@ -1,18 +1,21 @@
 """Fetches the model's files, once a machine."""
 
+import hashlib
 import threading
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 
 from filelock import FileLock, Timeout
 
 from ..errors import ServiceError
 from ..settings import Settings
-from .versions import VERSIONS
 
 REPOSITORY = "google/siglip2-base-patch16-224"
 REVISION = "75de2d55ec2d0b4efc50b3e9ad70dba96a7b2fa2"
 SIZES = {"model.safetensors": 1_500_800_904, "tokenizer.json": 34_363_039}
+CALIBRATION_FILE = Path(__file__).with_name("calibration.npz")
+ADAPTERS_FILE = Path(__file__).with_name("adapters.npz")
 _LOCK = "download.lock"
 _downloading_here = threading.Lock()
 
@@ -22,8 +25,20 @@ def model_folder(settings: Settings) -> Path:
     return settings.cache / f"siglip2-{REVISION[:8]}"
 
 
-def rounded_file(settings: Settings) -> Path:
-    return model_folder(settings) / f"{VERSIONS['siglip2']}.npy"
+def rounded_file(settings: Settings, tower: str = "image") -> Path:
+    return model_folder(settings) / f"{tower}-{tower_digest()}.npy"
+
+
+def compiled_folder(settings: Settings) -> Path:
+    """Where a worker has Numba keep its machine code."""
+    return model_folder(settings) / f"compiled-{tower_digest()}"
+
+
+@cache
+def tower_digest() -> str:
+    """Changes with this package's code and arrays, as all that is made from them has to."""
+    files = sorted(file for kind in ("*.npz", "*.py") for file in Path(__file__).parent.glob(kind))
+    return hashlib.sha256(b"".join(map(Path.read_bytes, files))).hexdigest()[:8]
 
 
 def model_file(settings: Settings, name: str) -> Path:

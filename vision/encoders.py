@@ -6,6 +6,8 @@ from collections.abc import Sequence
 from functools import cache
 from typing import TYPE_CHECKING
 
+from PIL import Image
+
 from ..errors import InputError
 from ..settings import Settings
 from . import colour
@@ -17,7 +19,7 @@ from .versions import VERSIONS
 if TYPE_CHECKING:
     from .tower import ImageTower
 
-__all__ = ["encode", "prepare", "release"]
+__all__ = ["encode", "load", "prepare", "release"]
 
 # A quarter more than the model's input. That allows a JPEG of 8 MP to be decoded at an eighth,
 # and passes over the smallest HEIC thumbnails, which blur away what the model could see.
@@ -34,6 +36,11 @@ def encode(encoder: str, photos: Sequence[bytes], settings: Settings) -> list[by
             # A new one, since the traceback would keep the decoded pixels alive.
             results.append(InputError(*error.args))
     return results
+
+
+def load(settings: Settings) -> None:
+    """Gets the model ready in this process. The first time on a machine, that takes long."""
+    _tower(settings)
 
 
 def release() -> None:
@@ -53,4 +60,7 @@ def _encode(encoder: str, data: bytes, settings: Settings) -> Encoding:
 def _tower(settings: Settings) -> ImageTower:
     from .tower import ImageTower
 
-    return ImageTower.load(settings)
+    prepare(settings)
+    tower = ImageTower.fast(settings)
+    tower.encode(Image.new("RGB", (1, 1)))  # Compiles it.
+    return tower

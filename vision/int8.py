@@ -1,39 +1,121 @@
-"""The fast tower's own OpenVINO nodes."""
+"""Runs a linear layer that quantisation.py has rounded."""
+
+from collections.abc import Callable, Mapping
+from functools import partial
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from .quantisation import Rounded
-from .runtime import ops, ov
+from ..annotation.arrays import Floats
+from .activations import gelu
+from .compiling import compiled
+from .instructions import AHEAD, CHOSEN, multiply_tile
+from .quantisation import BLOCK, CODE_LENGTH, PANEL, Rounded
 
-_GELU_REACH = 3.75
-_GELU_SERIES = (
-    0.396230144,
-    -0.0625547085,
-    0.00787697834,
-    -0.000624382872,
-    2.7430143e-05,
-    -5.04183574e-07,
-)
-"""GELU(x) / x - 1/2 in odd powers of x, by least squares, made to be 1/2 at the reach."""
-
-
-def int8_linear(tokens: ov.Node, layer: Rounded) -> ov.Node:
-    """(1, tokens, inputs) to (1, tokens, outputs)."""
-    low, step, scale = layer["low"], layer["step"], layer["scale"]
-    # As a 1x1 convolution, for which OpenVINO has faster int8 code than for a matrix product.
-    codes = ops.fake_quantize(tokens, low, low + 255 * step, np.float32(0), np.float32(255), 256)
-    picture = ops.transpose(ops.unsqueeze(codes, 1), [0, 3, 1, 2])
-    weight = ops.constant(layer["weight"][..., None, None], shared_memory=True)
-    weight = ops.multiply(ops.convert(weight, np.float32), scale.reshape(-1, 1, 1, 1))
-    sums = ops.convolution(picture, weight, [1, 1], [0, 0], [0, 0], [1, 1])
-    return ops.add(ops.squeeze(ops.transpose(sums, [0, 2, 3, 1]), 1), layer["bias"])
+_ROWS, _ZERO = CHOSEN.rows, CHOSEN.zero
+_FIRST_HALF = (np.arange(BLOCK) % 4 < 2).astype(np.float32)
+_CACHE_LINE = 64
+_Coded = tuple[NDArray[np.uint8], Floats]
+"""Codes (tiles, blocks, rows of a tile, BLOCK), and what a step of each is worth."""
 
 
-def quick_gelu(values: ov.Node) -> ov.Node:
-    """GELU to within 0.001, as a polynomial, which is several times as fast."""
-    clamped = ops.clamp(values, -_GELU_REACH, _GELU_REACH)
-    squared = ops.multiply(clamped, clamped)
-    series = np.float32(_GELU_SERIES[-1])
-    for coefficient in _GELU_SERIES[-2::-1]:
-        series = ops.add(ops.multiply(squared, series), np.float32(coefficient))
-    return ops.multiply(values, ops.add(ops.multiply(series, clamped), np.float32(0.5)))
+def int8_layers(layers: Mapping[str, Rounded]) -> dict[str, Callable[[Floats], Floats]]:
+    """Each layer as a function, and for each "fc1" and "fc2" one named "mlp" that does both."""
+    networks = [name.removesuffix(".fc1") for name in layers if name.endswith(".fc1")]
+    return {name: partial(int8_linear, layer) for name, layer in layers.items()} | {
+        f"{name}.mlp": partial(_int8_network, layers[f"{name}.fc1"], layers[f"{name}.fc2"])
+        for name in networks
+    }
+
+
+def int8_linear(layer: Rounded, tokens: Floats) -> Floats:
+    """(tokens, inputs) to (tokens, outputs in whole panels). No row depends on the others."""
+    return _linear(_inputs(layer, tokens), layer)[: len(tokens)]
+
+
+def _int8_network(first: Rounded, second: Rounded, tokens: Floats) -> Floats:
+    return _network(_inputs(first, tokens), first, second)[: len(tokens)]
+
+
+def _inputs(layer: Rounded, tokens: Floats) -> Floats:
+    return np.ascontiguousarray(tokens, np.float32).reshape(len(tokens), layer.gain.size)
+
+
+@compiled
+def _linear(tokens: Floats, layer: Rounded) -> Floats:
+    return _product(_coded(tokens, layer), layer)
+
+
+@compiled
+def _network(tokens: Floats, first: Rounded, second: Rounded) -> Floats:
+    """The hidden values are made and coded a block at a time, so that they stay in the cache."""
+    coded, hidden = _coded(tokens, first), _empty(len(tokens), len(second.gain))
+    values = _aligned(len(hidden[0]) * _ROWS, BLOCK)
+    for block in range(len(second.gain)):
+        _multiply(coded, first, block * BLOCK // PANEL, values)
+        gelu(values)
+        _code(values, 0, second, block, hidden)
+    return _product(hidden, second)
+
+
+@compiled
+def _empty(tokens: int, blocks: int) -> _Coded:
+    shape = (-(-tokens // _ROWS), blocks, _ROWS)
+    return np.empty((*shape, BLOCK), np.uint8), np.zeros(shape, np.float32)
+
+
+@compiled
+def _aligned(rows: int, columns: int) -> Floats:
+    memory = np.empty(rows * columns + _CACHE_LINE // 4, np.float32)
+    start = (_CACHE_LINE - np.int64(memory.ctypes.data) % _CACHE_LINE) // 4
+    return memory[start : start + rows * columns].reshape(rows, columns)
+
+
+@compiled
+def _coded(tokens: Floats, layer: Rounded) -> _Coded:
+    coded = _empty(len(tokens), len(layer.gain))
+    for block in range(len(layer.gain)):
+        _code(tokens, block * BLOCK, layer, block, coded)
+    return coded
+
+
+@compiled
+def _code(tokens: Floats, first: int, layer: Rounded, block: int, coded: _Coded) -> None:
+    (codes, steps), centre, gain = coded, layer.centre[block], layer.gain[block]
+    for token in range(len(tokens)):
+        values, both, half = tokens[token, first:], np.float32(0), np.float32(0)
+        for place in range(BLOCK):
+            moved = (values[place] - centre[place]) * gain[place]
+            both += moved * moved
+            half += moved * moved * _FIRST_HALF[place]
+        length = np.sqrt(max(half, both - half, np.float32(1e-30)))
+        steps[token // _ROWS, block, token % _ROWS] = length / np.float32(CODE_LENGTH)
+    for token in range(len(tokens)):
+        values, own = tokens[token, first:], codes[token // _ROWS, block, token % _ROWS]
+        factor = np.float32(1) / steps[token // _ROWS, block, token % _ROWS]
+        for place in range(BLOCK):
+            moved = (values[place] - centre[place]) * gain[place]
+            own[place] = np.int32(np.rint(moved * factor)) + _ZERO
+
+
+@compiled
+def _product(coded: _Coded, layer: Rounded) -> Floats:
+    result = _aligned(len(coded[0]) * _ROWS, len(layer.weights) * PANEL)
+    _multiply(coded, layer, 0, result)
+    return result
+
+
+@compiled
+def _multiply(coded: _Coded, layer: Rounded, first: int, result: Floats) -> None:
+    """Fills the result with the outputs from one panel on."""
+    multiply: Any = multiply_tile
+    (codes, steps), weights = coded, layer.weights
+    for panel in range(first, first + result.shape[1] // PANEL):
+        parts = weights[panel], layer.sums[panel], layer.affine[panel]
+        following = weights[min(panel + 1, len(weights) - 1)]
+        for tile in range(len(codes)):
+            # The weights come from main memory, so each tile fetches a part of the next panel.
+            later = following[AHEAD * tile % (BLOCK // 4) :]
+            target = result[tile * _ROWS :, (panel - first) * PANEL :]
+            multiply(codes[tile], steps[tile], *parts, target, later)

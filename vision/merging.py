@@ -1,51 +1,55 @@
 """Token merging: the later layers see one token for each group of patches that are alike."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from ..annotation.arrays import Floats, Ints
-from .runtime import ops, ov
-from .transformer import standardise
+from .activations import standardise
+from .compiling import compiled
+from .ward import group
 
-TOKENS_KEPT = {4: 172, 6: 132, 8: 100}
-"""How many tokens remain after the attention of these layers, counted from 0."""
+LIMITS = {3: 0.32, 4: 0.3, 6: 0.23, 8: 0.145}
+"""After the attention of these layers, counted from 0, the most that one merge may cost.
+
+A photo with much detail thus keeps more tokens. All settings were chosen on training photos.
+"""
+SIZE_POWER = np.float32(0.8)
+"""In the next merge, a group weighs a little less than its members did."""
+_FEWEST = 48
 
 
-def compare(tokens: ov.Node, importance: Floats, metric: Floats) -> list[ov.Node]:
-    """Each token's log importance, and the inner products of all in the metric.
+def choose_groups(
+    tokens: Floats, sizes: Floats, compare: Callable[[Floats], Floats], limit: float
+) -> tuple[Ints, Floats]:
+    """Each token's group and weight. Those that are most alike and matter least are joined.
 
-    Calibration fits both to the gradient of the photo's vector: `importance` (width,) predicts
-    how strongly it depends on a token, and `metric` (width, rank) on which directions.
+    Calibration fits `compare` to the gradient of the photo's vectors. Its first output is the
+    logarithm of how strongly they depend on a token, and the others are the directions in which.
     """
-    standard = standardise(tokens)
-    projected = ops.matmul(standard, metric, False, False)
-    return [
-        ops.matmul(standard, importance, False, False),
-        ops.matmul(projected, projected, False, True),
-    ]
+    compared = compare(standardise(tokens))
+    weights, points = sizes**SIZE_POWER * np.exp(compared[:, 0]), compared[:, 1:]
+    return group(points @ points.T, weights, limit, _FEWEST), weights
 
 
-def group(products: Floats, weights: Floats, count: int) -> Ints:
-    """Ward's clustering of weighted points: each one's group, from 0 to `count` - 1."""
-    weights, squares = weights.copy(), products.diagonal()
-    costs = (squares[:, None] + squares - 2 * products) / (1 / weights[:, None] + 1 / weights)
-    np.fill_diagonal(costs, np.inf)
-    groups = np.arange(len(weights))
-    for _ in range(len(weights) - count):
-        kept, gone = divmod(int(costs.argmin()), len(weights))
-        joint = (weights[kept] + weights) * costs[kept] + (weights[gone] + weights) * costs[gone]
-        weights[kept] += weights[gone]
-        joint = (joint - weights * costs[kept, gone]) / (weights[kept] + weights)
-        costs[kept] = costs[:, kept] = joint
-        costs[gone] = costs[:, gone] = np.inf
-        groups[groups == gone] = kept
-    return np.unique(groups, return_inverse=True)[1]
-
-
-def merge(tokens: Floats, weights: Floats, groups: Ints) -> Floats:
+@compiled
+def merge(tokens: Floats, groups: Ints, weights: Floats) -> Floats:
     """Each group's weighted mean, stretched back to its members' mean length."""
-    means = np.zeros((groups.max() + 1, tokens.shape[1]), np.float32)
-    shares = (weights / np.bincount(groups, weights)[groups]).astype(np.float32)
-    for index, token in zip(groups, tokens * shares[:, None], strict=True):
-        means[index] += token
-    lengths = np.bincount(groups, shares * np.linalg.norm(tokens, axis=1))
-    return means * (lengths / np.linalg.norm(means, axis=1)).astype(np.float32)[:, None]
+    count = groups.max() + 1
+    means = np.zeros((count, tokens.shape[1]), np.float32)
+    lengths, totals = np.zeros(count, np.float32), np.zeros(count, np.float32)
+    for token in range(len(tokens)):
+        square, own = np.float32(0), groups[token]
+        for place in range(tokens.shape[1]):
+            means[own, place] += weights[token] * tokens[token, place]
+            square += tokens[token, place] * tokens[token, place]
+        lengths[own] += weights[token] * np.sqrt(square)
+        totals[own] += weights[token]
+    for own in range(count):
+        square = np.float32(0)
+        for place in range(tokens.shape[1]):
+            square += means[own, place] * means[own, place]
+        factor = lengths[own] / totals[own] / np.sqrt(square)
+        for place in range(tokens.shape[1]):
+            means[own, place] *= factor
+    return means

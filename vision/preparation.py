@@ -11,4 +11,4 @@ def prepare(settings: Settings) -> None:
     if not rounded_file(settings).exists():
         from .rounding import stored_layers
 
-        stored_layers(settings)
+        stored_layers(settings, "image")

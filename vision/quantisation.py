@@ -1,7 +1,12 @@
-"""Rounds a linear layer to int8, given the ranges of its inputs."""
+"""Rounds a linear layer to int8, so that no input can overflow a sum of 16 bits.
 
-from collections.abc import Mapping
-from typing import Any
+A layer's inputs are taken in blocks. A processor adds up the products of a block in two halves,
+one for the first pair of every four inputs and one for the second. Each half of a token's codes is
+scaled to a known length as it is coded, and each half of an output's weights here. By the
+Cauchy-Schwarz inequality, the product of the two lengths bounds their sum.
+"""
+
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,46 +14,58 @@ from numpy.typing import NDArray
 from ..annotation.arrays import Floats
 from .weights import Affine
 
-Rounded = Mapping[str, NDArray[Any]]
-"""A layer's arrays. An input x is coded as (x - low) / step, rounded to a byte."""
+BLOCK = 128
+PANEL = 16
+"""How many outputs have their weights side by side."""
+CODE_LENGTH = 127
+"""The greatest length of half a block of codes, before they are rounded."""
 
-_TOP_CODE = np.float32(255)
-_GELU_FLOOR = np.float32(-0.17)
-
-
-def dense_coding(weight: Floats, lowest: Floats, highest: Floats) -> tuple[Floats, Floats]:
-    """Each input's low and step, with its range in the middle of the codes."""
-    span = _spans(weight, highest - lowest, 0.5, 0.9)
-    return (lowest + highest - span) / np.float32(2), span / _TOP_CODE
+_ROUNDING = 0.5 * (BLOCK / 2) ** 0.5
+_WEIGHT_LENGTH = (2**15 - 1) / (CODE_LENGTH + _ROUNDING) - _ROUNDING
 
 
-def sparse_coding(weight: Floats, highest: Floats, first: bool) -> tuple[Floats, Floats]:
-    """The same for inputs that come from GELU, most of which are zero and have to stay zero.
+class Rounded(NamedTuple):
+    """A layer as int8.py reads it. An input x is coded from (x - centre) * gain."""
 
-    After the first layer, a neuron that was quiet in calibration may answer strongly to another
-    subject, so all get much the same range.
-    """
-    ranges = np.maximum(highest, np.median(highest)) - _GELU_FLOOR
-    step = _spans(weight, ranges, *((0.9, 0.9) if first else (0.3, 0.995))) / _TOP_CODE
-    return step * np.rint(_GELU_FLOOR / step), step
-
-
-def _spans(weight: Floats, ranges: Floats, strength: float, covered: float) -> Floats:
-    """SmoothQuant: share the rounding error between inputs and weights, but clip no input."""
-    ranges = np.maximum(ranges, 1e-4)
-    spans = ranges**strength / (np.linalg.norm(weight, axis=0) + 1e-6) ** (1 - strength)
-    return np.maximum(spans * np.quantile(ranges / spans, covered), ranges)
+    weights: NDArray[np.int8]
+    """(panels, fours of inputs, PANEL, 4)"""
+    sums: NDArray[np.int16]
+    """(panels, blocks, PANEL, halves) Of the weights."""
+    affine: Floats
+    """(panels, 2, PANEL) Each output's scale and bias."""
+    centre: Floats
+    """(blocks, BLOCK)"""
+    gain: Floats
+    """(blocks, BLOCK)"""
 
 
-def round_layer(layer: Affine, low: Floats, step: Floats, mean: Floats) -> Rounded:
-    """The layer in int8, with a bias that makes it exact for the mean input."""
-    weight = layer.weight * step
-    # Without VNNI, each two neighbouring products are added in 16 bits. If two weights add up to
-    # at most 128, that can't saturate, and every processor works with the same integers.
-    pairs = np.abs(weight[:, ::2] + weight[:, 1::2])
-    scale = np.maximum(np.abs(weight).max(axis=1), pairs.max(axis=1)) / 127
-    rounded = np.rint(weight / scale[:, None])
-    bias = layer.bias + layer.weight @ mean - rounded @ ((mean - low) / step) * scale
-    floats = {"low": low, "step": step, "scale": scale, "bias": bias}
-    arrays = {name: array.astype(np.float32) for name, array in floats.items()}
-    return {"weight": rounded.astype(np.int8), **arrays}
+def round_layer(layer: Affine, typical: Floats | None = None) -> Rounded:
+    """The layer in int8. `typical` is its inputs' centre and their spread, (2, inputs)."""
+    outputs, inputs = len(layer.bias) + -len(layer.bias) % PANEL, layer.weight.shape[1]
+    layer = Affine(*(part[np.arange(outputs) % len(part)] for part in layer))
+    centre, spread = np.array([[0], [1]], "f").repeat(inputs, 1) if typical is None else typical
+    # As in SmoothQuant, the inputs and the weights share the rounding error.
+    columns = _floored(np.linalg.norm(layer.weight, axis=0))
+    gain = np.sqrt(columns / _floored(spread))
+    # A block of codes has its own step, so all blocks of weights can be made equally long.
+    gain *= np.linalg.norm((columns / gain).reshape(-1, BLOCK), axis=1).repeat(BLOCK)
+    # The axes are: fours of inputs in a block, half, place in the pair, block, output.
+    weight = (layer.weight / gain).reshape(outputs, -1, BLOCK // 4, 2, 2)
+    weight = weight.transpose(2, 3, 4, 1, 0).copy()
+    lengths = np.sqrt(np.square(weight).sum(axis=(0, 2)).max(axis=(0, 1)))
+    # Two neighbouring products are added first, and with codes of up to 255 that could saturate.
+    peaks = np.maximum(np.abs(weight).max(axis=2), np.abs(weight.sum(axis=2))).max(axis=(0, 1, 2))
+    scale = np.maximum(lengths / _WEIGHT_LENGTH, peaks / 127).clip(min=1e-20)
+    rounded = np.rint(weight / scale).astype(np.int8).reshape(*weight.shape[:-1], -1, PANEL)
+    sums = rounded.sum(axis=(0, 2), dtype=np.int16)
+    affine = np.stack([scale.reshape(-1, PANEL), layer(centre).reshape(-1, PANEL)], axis=1)
+    return Rounded(
+        rounded.transpose(4, 3, 0, 5, 1, 2).reshape(outputs // PANEL, -1, PANEL, 4).copy(),
+        sums.transpose(2, 1, 3, 0).copy(),
+        affine.astype(np.float32),
+        *(each.reshape(-1, BLOCK).astype(np.float32) for each in (centre, gain)),
+    )
+
+
+def _floored(sizes: Floats) -> Floats:
+    return np.maximum(sizes, 0.05 * sizes.mean() + np.float32(1e-12))

@@ -1,4 +1,4 @@
-"""SigLIP 2's text tower, in float."""
+"""SigLIP 2's text tower."""
 
 from collections.abc import Sequence
 
@@ -7,32 +7,29 @@ from tokenizers import Tokenizer, Truncation
 
 from ..annotation.arrays import Floats
 from ..settings import Settings
+from .activations import standardise
 from .download import model_file
-from .runtime import compile_graph, ops
-from .transformer import block, layer_norm, linear
+from .int8 import int8_layers
+from .rounding import stored_layers
+from .transformer import Layers, attention, feed_forward
 from .weights import LAYERS, WIDTH, Weights
 
 # The tower computes in its padding too, so a short text can't be run at its own length.
 TOKENS = 64
 _MAX_CHARACTERS = 2000
-_MOST_THREADS = 4
 
 
 class TextTower:
     """Turns texts into vectors in the space of the photos' vectors."""
 
-    def __init__(self, settings: Settings) -> None:
-        tower = Weights.open(settings).under("text_model")
+    def __init__(self, settings: Settings, layers: Layers | None = None) -> None:
+        """By default the layers are in int8."""
+        embeddings = Weights.open(settings).under("text_model.embeddings")
         self._tokenizer = Tokenizer.from_file(str(model_file(settings, "tokenizer.json"))).compile()
         # Half of the model is this table. It stays on disk, but for the rows that get used.
-        self._table = tower["embeddings.token_embedding.weight"]
-        self._positions = tower["embeddings.position_embedding.weight"]
-        tokens = embedded = ops.parameter([1, TOKENS, WIDTH], np.float32)
-        for index in range(LAYERS):
-            tokens = block(tokens, tower, index, TOKENS - 1 if index == LAYERS - 1 else None)
-        vector = linear(layer_norm(tokens, tower.affine("final_layer_norm")), tower.affine("head"))
-        # A worker has one such process, and someone is usually waiting for it.
-        self._graph = compile_graph([embedded], [vector], min(settings.cores, _MOST_THREADS))
+        self._table = embeddings["token_embedding.weight"]
+        self._positions = embeddings["position_embedding.weight"]
+        self._layers = layers or int8_layers(stored_layers(settings, "text"))
 
     def encode(self, texts: Sequence[str]) -> Floats:
         """Unit vectors, (texts, 768). Only a text's first 63 tokens count."""
@@ -43,5 +40,13 @@ class TextTower:
                 encode_special_tokens=True,
                 truncation=Truncation(max_length=TOKENS),
             ).ids
-            vectors[row] = self._graph([(self._table[ids] + self._positions)[None]])[0][0, 0]
+            vectors[row] = self._run(self._table[ids] + self._positions)
         return vectors / np.linalg.norm(vectors, axis=1, keepdims=True)
+
+    def _run(self, tokens: Floats) -> Floats:
+        for index in range(LAYERS):
+            # Only the last position is read in the end.
+            first = TOKENS - 1 if index == LAYERS - 1 else 0
+            tokens = tokens[first:] + attention(self._layers, index, tokens, asking=first)
+            tokens += feed_forward(self._layers, index, tokens)
+        return self._layers["head"](standardise(tokens))[0]

@@ -1,4 +1,4 @@
 """The encoders, and the version that each writes in its encodings."""
 
 VERSIONS = {"siglip2": "siglip2-1", "colour64": "colour64-1"}
-"""Each changes whenever its encoder would give a photo other numbers."""
+"""Each changes when its vectors can no longer be compared with those that it has stored."""

@@ -23,6 +23,13 @@ class Affine(NamedTuple):
     weight: Floats
     bias: Floats
 
+    def __call__(self, tokens: Floats) -> Floats:
+        return np.add(tokens @ self.weight.T, self.bias)
+
+    def after(self, norm: "Affine") -> "Affine":
+        """This layer with a norm's scale and shift taken in."""
+        return Affine(self.weight * norm.weight, self(norm.bias))
+
 
 @dataclass(frozen=True)
 class Weights:
@@ -34,8 +41,7 @@ class Weights:
 
     @classmethod
     def open(cls, settings: Settings) -> Self:
-        # Copy-on-write, because OpenVINO shares only arrays that it could write to.
-        file = np.asarray(np.memmap(model_file(settings, "model.safetensors"), mode="c"))
+        file = np.asarray(np.memmap(model_file(settings, "model.safetensors"), mode="r"))
         end = 8 + int.from_bytes(file[:8].tobytes(), "little")
         return cls(json.loads(file[8:end].tobytes()), file[end:])
 

@@ -7,6 +7,7 @@ import warnings
 
 from ..errors import KintagError
 from ..settings import Settings
+from ..vision.download import compiled_folder
 
 
 def main() -> None:
@@ -18,7 +19,10 @@ def main() -> None:
     from .supervisor import run_worker
 
     try:
-        run_worker(Settings.load())
+        settings = Settings.load()
+        # The installed package's folder may be read-only.
+        os.environ["NUMBA_CACHE_DIR"] = str(compiled_folder(settings))
+        run_worker(settings)
     except KintagError as error:
         sys.exit(f"kintag: {error}")
 

@@ -17,7 +17,7 @@ from ..models.database import DatabaseUnavailableError, transact
 from ..models.events import record_events
 from ..models.job_tables import Queue
 from .handler import Context, Job, Outcome
-from .limits import working
+from .idling import working
 from .tasks import handler_for
 
 RETRY_SECONDS = 3.0

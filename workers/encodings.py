@@ -1,9 +1,9 @@
 """The one path from a job's file to its encoding. No photo is encoded twice."""
 
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from ..errors import InputError
 from ..models.job_tables import encodings
@@ -12,10 +12,12 @@ from ..vision import encoders
 from ..vision.encoding import VERSIONS, Encoding, unpack
 from ..vision.formats import read_photo
 from .handler import Context, Job
-from .limits import release_when_idle, time_limit
+from .idling import release_when_idle
+from .limits import time_limit
 
 # A chunk of RAW files is not held in memory all at once.
 _GROUP_BYTES = 48 << 20
+_Read = TypeVar("_Read")
 
 
 class Encoded(NamedTuple):
@@ -28,18 +30,29 @@ class Encoded(NamedTuple):
 def encode_files(context: Context, encoder: str, jobs: Sequence[Job]) -> list[Encoded | InputError]:
     """The encoding of each job's path or upload, or why it has none."""
     results: dict[int, Encoded | InputError] = {}
-    group: dict[int, bytes] = {}
-    for job in jobs:
+    readers = {job.id: partial(_read, context, job) for job in jobs}
+    for group, errors in read_in_groups(context, readers, len):
+        encoded = encode_photos(context, encoder, list(group.values()))
+        results |= dict(zip(group, encoded, strict=True)) | errors
+    return [results[job.id] for job in jobs]
+
+
+def read_in_groups(
+    context: Context, readers: Mapping[int, Callable[[], _Read]], size: Callable[[_Read], int]
+) -> Iterator[tuple[dict[int, _Read], dict[int, InputError]]]:
+    """What some jobs' readers give, and the errors of the others. A group is emptied after use."""
+    group: dict[int, _Read] = {}
+    errors: dict[int, InputError] = {}
+    for count, (job, read) in enumerate(readers.items(), 1):
         try:
             with context.timed("read"), time_limit(1):
-                group[job.id] = _read(context, job)
+                group[job] = read()
         except InputError as error:
-            results[job.id] = error
-        if job is jobs[-1] or sum(map(len, group.values())) > _GROUP_BYTES:
-            encoded = encode_photos(context, encoder, list(group.values()))
-            results.update(zip(group, encoded, strict=True))
+            errors[job] = error
+        if count == len(readers) or sum(map(size, group.values())) > _GROUP_BYTES:
+            yield group, errors
             group.clear()
-    return [results[job.id] for job in jobs]
+            errors.clear()
 
 
 def encode_photos(
@@ -56,7 +69,7 @@ def encode_photos(
     if new:
         if uses_model:
             # A first download takes as long as it takes, so it stays outside the time limit.
-            encoders.prepare(context.settings)
+            encoders.load(context.settings)
             release_when_idle(encoders.release)
         with context.timed("encode"), time_limit(len(new)):
             packed = encoders.encode(encoder, list(new.values()), context.settings)

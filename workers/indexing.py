@@ -16,17 +16,15 @@ from ..models.files import FileRow, files_of_jobs
 from ..vision.fingerprint import jpeg_fingerprint
 from ..vision.formats import read_photo
 from ..vision.metadata import Metadata, read_metadata
-from .encodings import encode_photos
+from .encodings import encode_photos, read_in_groups
 from .filing import Failure, Reading, file_readings
 from .handler import Context, Job, Outcome
-from .limits import time_limit
 from .tagger import tagger_for
 
 PATIENCE_SECONDS = 120
 """For how long after its last write a damaged file is taken to be still arriving."""
 
 _AGAIN_SECONDS = 1.5
-_GROUP_BYTES = 48 << 20
 _FORGOTTEN = "the file has changed or left the library since. Run kintag index on its folder."
 
 
@@ -71,16 +69,12 @@ def run(context: Context, jobs: Sequence[Job]) -> list[Outcome]:
 
 def _read_all(context: Context, rows: dict[int, FileRow]) -> dict[int, Reading | Failure]:
     found: dict[int, Reading | Failure] = {}
-    group: dict[int, _Opened] = {}
-    for count, (job, row) in enumerate(rows.items(), 1):
-        try:
-            with context.timed("read"), time_limit(1):
-                group[job] = _open(Path(row.source), Companions(*row.companions))
-        except InputError as error:
-            found[job] = Failure(error, None)
-        if count == len(rows) or sum(len(each.picture) for each in group.values()) > _GROUP_BYTES:
-            found |= _encode(context, group)
-            group.clear()
+    readers = {
+        job: partial(_open, Path(row.source), Companions(*row.companions))
+        for job, row in rows.items()
+    }
+    for group, errors in read_in_groups(context, readers, lambda opened: len(opened.picture)):
+        found |= _encode(context, group) | {job: Failure(it, None) for job, it in errors.items()}
     return found
 
 

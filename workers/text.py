@@ -10,7 +10,7 @@ from ..models.job_tables import text_vectors
 from ..models.vectors import remember
 from ..settings import Settings
 from .handler import Context, Job, Outcome
-from .limits import release_when_idle
+from .idling import release_when_idle
 
 if TYPE_CHECKING:
     from ..vision.text import TextTower

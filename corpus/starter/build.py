@@ -11,7 +11,9 @@ from ...annotation.arrays import Floats
 from ...settings import Settings
 from ...vision.encoders import encode, prepare
 from ...vision.encoding import unpack
+from ...vision.linear_layers import text_layers
 from ...vision.text import TextTower
+from ...vision.weights import Weights
 from .vectors import FILE, key, prompt, read_vectors, write_vectors
 from .vocabulary import scenes, vocabulary
 
@@ -49,7 +51,7 @@ def main() -> None:
     prepare(settings)
     texts = [*map(prompt, vocabulary().phrases.values()), *scenes()]
     vectors = read_vectors()[0] if FILE.exists() else {}
-    tower = TextTower(settings)
+    tower = TextTower(settings, dict(text_layers(Weights.open(settings))))
     for text in track([text for text in texts if key(text) not in vectors], "Encoding"):
         vectors[key(text)] = tower.encode([text])[0]
     write_vectors({key(text): vectors[key(text)] for text in texts}, blank_vectors(settings))

@@ -10,7 +10,7 @@ import time
 from pathlib import Path
 
 from kintag.vision import encoders
-from kintag.workers import __main__, chunks, limits
+from kintag.workers import __main__, chunks, idling
 
 real_decode = encoders.decode
 
@@ -34,5 +34,5 @@ def decode(data, *arguments):
 
 encoders.decode = decode
 chunks.RETRY_SECONDS = 0.05
-limits.IDLE_SECONDS = 1.0
+idling.IDLE_SECONDS = 1.0
 __main__.main()

@@ -233,4 +233,4 @@ def test_the_client_imports_nothing_heavy():
     program = "import sys, kintag.client; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-P", "-c", program], text=True).split()
     assert "kintag.client" in loaded
-    assert not {"faiss", "openvino", "numpy", "celery", "alembic", "PIL"} & set(loaded)
+    assert not {"faiss", "numba", "numpy", "celery", "alembic", "PIL"} & set(loaded)

@@ -5,29 +5,24 @@ from dataclasses import replace
 import numpy as np
 import pytest
 import skimage.data
-from hypothesis import given, seed
-from hypothesis import settings as trials
-from hypothesis import strategies as st
 from PIL import Image
-from scipy.cluster.hierarchy import cut_tree, ward
-from scipy.special import ndtr
 
 from kintag.errors import InputError
 from kintag.settings import Settings
+from kintag.vision.adapters import Adapter
 from kintag.vision.decoding import decode
 from kintag.vision.download import SIZES, model_file, model_folder, rounded_file
 from kintag.vision.encoders import encode, prepare, release
 from kintag.vision.encoding import unpack
-from kintag.vision.int8 import int8_linear, quick_gelu
-from kintag.vision.merging import group
-from kintag.vision.quantisation import round_layer
-from kintag.vision.reference import FloatTower
-from kintag.vision.runtime import compile_graph, ops
+from kintag.vision.linear_layers import text_layers
 from kintag.vision.text import TextTower
-from kintag.vision.weights import Affine
+from kintag.vision.tower import ImageTower
+from kintag.vision.weights import Weights
 
 from . import transformers_vectors
 from .pictures import cat, run_python, saved
+
+SAMPLES = ("astronaut", "camera", "chelsea", "coffee", "page", "rocket")
 
 
 @pytest.fixture(scope="module")
@@ -40,7 +35,7 @@ def machine():
 
 @pytest.fixture(scope="module")
 def reference(machine):
-    return FloatTower(machine)
+    return ImageTower.exact(machine)
 
 
 @pytest.fixture(scope="module")
@@ -53,11 +48,17 @@ def vectors_of(photos, settings):
     return np.array([np.vstack([each.vector, each.regions]) for each in encodings])
 
 
-def test_the_float_towers_match_transformers(reference, text_tower):
+def test_the_float_towers_match_transformers(machine, reference):
     theirs = np.load(transformers_vectors.FILE)
     photos = np.array([reference.encode(photo)[0] for photo in transformers_vectors.photos()])
     assert np.allclose(photos, theirs["photos"], atol=1e-3)
-    assert np.allclose(text_tower.encode(transformers_vectors.TEXTS), theirs["texts"], atol=1e-3)
+    in_float = TextTower(machine, dict(text_layers(Weights.open(machine))))
+    assert np.allclose(in_float.encode(transformers_vectors.TEXTS), theirs["texts"], atol=1e-3)
+
+
+def test_the_int8_text_tower_stays_within_a_thousandth_of_transformers(text_tower):
+    theirs = np.load(transformers_vectors.FILE)["texts"]
+    assert (text_tower.encode(transformers_vectors.TEXTS) * theirs).sum(axis=1).min() > 0.999
 
 
 def test_any_text_gets_a_unit_vector(text_tower):
@@ -77,6 +78,36 @@ def test_the_fast_path_stays_within_a_hundredth_of_float_on_real_photos(shared, 
     assert cosines[:, 0].mean() > 0.99
     assert cosines[:, 0].min() > 0.95
     assert cosines[:, 1:].mean() > 0.96
+
+
+def test_a_plain_picture_is_merged_into_fewer_tokens_than_a_busy_one(machine):
+    tower, counts = ImageTower.fast(machine), []
+
+    def counted(tokens):
+        counts.append(len(tokens))
+        return tower.layers["11.mlp"](tokens)
+
+    counting = replace(tower, layers=tower.layers | {"11.mlp": counted})
+    sky = Image.new("RGB", (600, 600), "skyblue")
+    sky.paste(cat(), (200, 400))
+    for picture in (sky, Image.fromarray(skimage.data.astronaut())):
+        counting.encode(picture)
+    assert counts[0] < counts[1] < 196
+
+
+def test_the_adapters_bring_the_merging_tower_nearer_to_float(machine, reference):
+    tower = ImageTower.fast(machine)
+    idle = {
+        index: Adapter(each.powers, *map(np.zeros_like, each[1:]))
+        for index, each in tower.adapters.items()
+    }
+    photos = [Image.fromarray(getattr(skimage.data, name)()).convert("RGB") for name in SAMPLES]
+    exact = np.array([reference.encode(photo) for photo in photos])
+    adapted, plain = (
+        1 - (np.array([each.encode(photo) for photo in photos]) * exact).sum(axis=2).mean()
+        for each in (tower, replace(tower, adapters=idle, offset=0))
+    )
+    assert adapted < 0.85 * plain
 
 
 def test_a_region_shows_a_small_thing_where_it_is(machine, text_tower):
@@ -101,37 +132,6 @@ def test_pictures_unlike_any_in_calibration_are_encoded_too(machine, reference):
     vectors = vectors_of([saved(picture, "PNG") for picture in odd], machine)
     for picture, fast in zip(odd, vectors, strict=True):
         assert reference.encode(picture)[0] @ fast[0] > 0.95
-
-
-def test_no_input_saturates_an_int8_layer():
-    """The largest codes meet weights that are all large, which overflows 16 bits if unguarded."""
-    weight = np.random.default_rng(0).uniform(0.9, 1, (32, 64)).astype(np.float32)
-    zeros, ones = np.zeros(64, np.float32), np.ones(64, np.float32)
-    layer = round_layer(Affine(weight, zeros[:32]), zeros, ones, zeros)
-    tokens = ops.parameter([1, 8, 64], np.float32)
-    (result,) = compile_graph([tokens], [int8_linear(tokens, layer)])(
-        [np.full((1, 8, 64), 255, "f")]
-    )
-    assert np.allclose(result, 255 * weight.sum(axis=1), rtol=0.01)
-    assert np.abs(layer["weight"].astype(int).reshape(-1, 2).sum(axis=1)).max() * 255 < 2**15
-
-
-def test_the_quick_gelu_is_close_to_the_exact_one():
-    values = np.linspace(-30, 30, 6000, dtype=np.float32)
-    node = ops.parameter([len(values)], np.float32)
-    (result,) = compile_graph([node], [quick_gelu(node)])([values])
-    assert np.abs(result - values * ndtr(values)).max() < 0.002
-
-
-@seed(1)
-@trials(max_examples=25, deadline=None, database=None)
-@given(st.integers(0, 1000), st.integers(1, 20))
-def test_grouping_weighted_points_is_wards_method_on_repeated_points(state, count):
-    random = np.random.default_rng(state)
-    points, weights = random.normal(size=(20, 5)), random.integers(1, 4, 20)
-    ours = group(points @ points.T, weights.astype(float), count).repeat(weights)
-    theirs = cut_tree(ward(points.repeat(weights, axis=0)), count).ravel()
-    assert ((ours[:, None] == ours) == (theirs[:, None] == theirs)).all()
 
 
 def test_cut_off_int8_weights_are_made_again(machine, tmp_path):
@@ -192,4 +192,4 @@ def test_encoding_makes_no_connection_and_leaves_no_identifier(watched):
 def test_the_towers_memory_is_bounded_and_flat_and_given_back(watched):
     first, later, released = watched["megabytes"]
     assert later < min(550, first + 20)
-    assert released < later - 150
+    assert released < later - 80

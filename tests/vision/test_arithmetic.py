@@ -1,0 +1,146 @@
+"""The towers' compiled loops, against NumPy and SciPy."""
+
+import os
+
+import numpy as np
+import pytest
+from hypothesis import given, seed
+from hypothesis import settings as trials
+from hypothesis import strategies as st
+from llvmlite import binding
+from scipy.cluster.hierarchy import cut_tree, fcluster, ward
+from scipy.special import softmax
+
+from kintag.vision.activations import gelu, standardise
+from kintag.vision.attention import attend
+from kintag.vision.instructions import CHOICES
+from kintag.vision.int8 import int8_layers, int8_linear
+from kintag.vision.quantisation import BLOCK, round_layer
+from kintag.vision.ward import group
+from kintag.vision.weights import HEADS, WIDTH, Affine
+
+from .pictures import run_python
+
+quick = trials(max_examples=25, deadline=None, database=None)
+states = st.integers(0, 1000)
+
+
+def normal(random, *shape):
+    return random.standard_normal(shape, np.float32)
+
+
+def exact_gelu(values):
+    return values / 2 * (1 + np.tanh(np.sqrt(2 / np.pi) * (values + 0.044715 * values**3)))
+
+
+def relative_error(found, exact):
+    return np.linalg.norm(found - exact) / np.linalg.norm(exact)
+
+
+@seed(1)
+@quick
+@given(states, st.integers(1, 30), st.integers(1, 4), st.integers(5, 70))
+def test_an_int8_layer_is_near_the_float_one_at_any_shape(state, count, blocks, outputs):
+    random, inputs = np.random.default_rng(state), blocks * BLOCK
+    layer = Affine(normal(random, outputs, inputs), normal(random, outputs))
+    typical = np.stack([normal(random, inputs), np.exp(normal(random, inputs))])
+    tokens = typical[0] + typical[1] * normal(random, count, inputs)
+    rounded = round_layer(layer, typical)
+    found = int8_linear(rounded, tokens)
+    assert relative_error(found[:, :outputs], layer(tokens)) < 0.06
+    assert (int8_linear(rounded, tokens[-1:]) == found[-1:]).all()
+
+
+@seed(1)
+@quick
+@given(states, st.sampled_from([0.02, 0.2, 1]), st.sampled_from([0, 1, 100]))
+def test_no_input_overflows_an_int8_layer(state, density, shift):
+    """Tokens that are parallel to the weights give the greatest sums there can be."""
+    random = np.random.default_rng(state)
+    weight = (normal(random, 32, 2 * BLOCK) + shift) * (random.random((32, 2 * BLOCK)) < density)
+    layer, tokens = Affine(weight, np.zeros(32, "f")), 1000 * np.vstack([weight, -weight])
+    exact = layer(tokens)
+    assert np.abs(int8_linear(round_layer(layer), tokens) - exact).max() < 0.03 * exact.max()
+
+
+def test_tokens_of_another_width_are_refused():
+    layer = round_layer(Affine(np.ones((16, BLOCK), "f"), np.zeros(16, "f")))
+    with pytest.raises(ValueError, match="reshape"):
+        int8_linear(layer, np.ones((4, 64), "f"))
+
+
+def test_two_layers_run_together_give_what_they_give_apart():
+    random = np.random.default_rng(0)
+    shapes = {"a.fc1": (3 * BLOCK, BLOCK), "a.fc2": (BLOCK, 3 * BLOCK)}
+    layers = int8_layers(
+        {
+            name: round_layer(Affine(normal(random, *shape) / 9, normal(random, shape[0])))
+            for name, shape in shapes.items()
+        }
+    )
+    tokens = normal(random, 13, BLOCK)
+    gelu(hidden := layers["a.fc1"](tokens))
+    assert relative_error(layers["a.mlp"](tokens), layers["a.fc2"](hidden)) < 1e-3
+
+
+PRODUCT = """
+import numpy as np
+from kintag.vision.instructions import CHOSEN
+from kintag.vision.int8 import int8_linear
+from kintag.vision.quantisation import round_layer
+from kintag.vision.weights import Affine
+
+weight = np.random.default_rng(0).standard_normal((48, 256), np.float32) + 1
+tokens, layer = np.vstack([weight[:7], -weight[:7]]), Affine(weight, weight[:, 0])
+error = np.abs(int8_linear(round_layer(layer), tokens) - layer(tokens)).max()
+print(error / layer(tokens).max(), CHOSEN.feature)
+"""
+HERE = [each.feature for each in CHOICES if binding.get_host_cpu_features().get(each.feature)]
+
+
+@pytest.mark.parametrize("feature", [*HERE, ""])
+def test_each_way_of_multiplying_that_this_processor_has_is_right(feature, tmp_path):
+    only = {"NUMBA_CPU_NAME": "generic", "NUMBA_CPU_FEATURES": feature and f"+{feature}"}
+    environment = os.environ | only | {"NUMBA_CACHE_DIR": str(tmp_path)}
+    error, _, chosen = run_python(PRODUCT, env=environment).strip().partition(" ")
+    assert chosen == feature
+    assert float(error) < 0.02
+
+
+@seed(1)
+@quick
+@given(states, st.integers(1, 50), st.integers(0, 49), st.sampled_from([0.1, 1, 5]))
+def test_attention_is_the_softmax_of_biased_products(state, count, asking, size):
+    random, asking = np.random.default_rng(state), asking % count
+    parts, bias = size * normal(random, count, 3 * WIDTH), normal(random, HEADS, count)
+    queries, keys, values = parts.reshape(count, 3, HEADS, -1).transpose(1, 2, 0, 3)
+    exact = (
+        (softmax(queries @ keys.mT + bias[:, None], axis=2) @ values)
+        .swapaxes(0, 1)
+        .reshape(count, -1)
+    )
+    assert relative_error(attend(parts, bias, asking), exact[asking:]) < 1e-4
+
+
+def test_gelu_and_standardising_are_close_to_the_exact_ones():
+    values = np.linspace(-30, 30, 6000, dtype=np.float32).reshape(3, -1)
+    standard = (values - values.mean(axis=1, keepdims=True)) / values.std(axis=1, keepdims=True)
+    assert np.allclose(standardise(values), standard, atol=1e-4)
+    gelu(found := values.copy())
+    assert np.abs(found - exact_gelu(values)).max() < 3e-4
+
+
+@seed(1)
+@quick
+@given(states, st.integers(1, 20), st.floats(0.5, 20))
+def test_grouping_weighted_points_is_wards_method_on_repeated_points(state, count, limit):
+    random = np.random.default_rng(state)
+    points, weights = normal(random, 20, 5), random.integers(1, 4, 20)
+    tree = ward(points.repeat(weights, axis=0))
+    for stops, theirs in (
+        ((1e9, count), cut_tree(tree, count).ravel()),
+        ((limit, 1), fcluster(tree, np.sqrt(2 * limit), "distance")),
+    ):
+        ours = group(points @ points.T, weights.astype("f"), *stops).repeat(weights)
+        assert ((ours[:, None] == ours) == (theirs[:, None] == theirs)).all()
+        assert set(ours) == set(range(ours.max() + 1))

@@ -1,0 +1,177 @@
+"""Each processor's quickest way to multiply bytes, and the innermost loop that Numba builds on it.
+
+All ways give the same integers. With only AVX2 or SSSE3, the usual way widens every pair of
+products to 32 bits, which takes as long as multiplying them. Here a whole block is added up in 16
+bits first, and quantisation.py keeps the numbers small enough for that.
+"""
+
+from collections.abc import Callable, Sequence
+from functools import reduce
+from itertools import product
+from typing import Any, NamedTuple
+
+from llvmlite import binding, ir
+from numba.core import cgutils, config, types
+from numba.extending import intrinsic
+
+from .quantisation import BLOCK, PANEL
+
+AHEAD = 3
+"""How many cache lines of each block of `later` a tile fetches."""
+
+_BYTE, _SHORT, _WORD, _INDEX = map(ir.IntType, (8, 16, 32, 64))
+_FLOAT = ir.FloatType()
+_STRIDE = 8
+"""How many inputs one turn of the loop takes."""
+
+
+class Instructions(NamedTuple):
+    feature: str
+    lanes: int
+    """How many outputs one register holds."""
+    rows: int
+    """How many tokens are multiplied at once."""
+    zero: int
+    """The code of 0. The x86 instructions take the codes without a sign."""
+    dot: str | None = None
+    """Adds four products to a sum of 32 bits."""
+    pairs: tuple[str, str] | None = None
+    """Adds two products of bytes into 16 bits, and two of shorts into 32."""
+
+
+CHOICES = (
+    Instructions("avx512vnni", 16, 12, 128, dot="x86.avx512.vpdpbusd.512"),
+    Instructions("avxvnni", 8, 6, 128, dot="x86.avx512.vpdpbusd.256"),
+    Instructions("avx2", 8, 4, 128, pairs=("x86.avx2.pmadd.ub.sw", "x86.avx2.pmadd.wd")),
+    Instructions("ssse3", 4, 2, 128, pairs=("x86.ssse3.pmadd.ub.sw.128", "x86.sse2.pmadd.wd")),
+    Instructions("dotprod", 4, 4, 0, dot="aarch64.neon.sdot.v4i32.v16i8"),
+)
+_STATED = getattr(config, "CPU_FEATURES", None)
+_FEATURES = binding.get_host_cpu_features().flatten() if _STATED is None else _STATED
+CHOSEN = next(
+    (each for each in CHOICES if f"+{each.feature}" in _FEATURES.split(",")),
+    Instructions("", 4, 2, 0),
+)
+
+
+@intrinsic
+def multiply_tile(_: Any, *kinds: Any) -> tuple[Any, Callable[..., None]]:
+    """Takes the arguments of `_Tile.emit`, each an array in C's order."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        values = zip(signature.args[0], cgutils.unpack_tuple(builder, arguments[0]), strict=True)
+        arrays = [context.make_array(kind)(context, builder, each) for kind, each in values]
+        _Tile(builder, CHOSEN).emit(*arrays)
+
+    nothing: Any = types.void
+    return nothing(types.StarArgTuple.from_types(kinds)), emit
+
+
+class _Tile:
+    """A few tokens times one panel of weights. Each list of vectors is by token, then by output."""
+
+    def __init__(self, builder: Any, instructions: Instructions) -> None:
+        self._code, self._using = builder, instructions
+        self._floats = ir.VectorType(_FLOAT, instructions.lanes)
+        self._words = ir.VectorType(_WORD, instructions.lanes)
+        self._shorts = ir.VectorType(_SHORT, 2 * instructions.lanes)
+        self._bytes = ir.VectorType(_BYTE, 4 * instructions.lanes)
+        self._rows, self._columns = range(instructions.rows), range(0, PANEL, instructions.lanes)
+
+    def emit(
+        self, codes: Any, steps: Any, weights: Any, sums: Any, affine: Any, result: Any, later: Any
+    ) -> None:
+        """Fills `result[:rows, :PANEL]`, and fetches a little of `later` into the cache."""
+        code, floats, rows = self._code, self._floats, self._rows
+        places = list(product(rows, self._columns))
+        totals = [cgutils.alloca_once_value(code, floats(None)) for _ in places]
+        width = code.udiv(code.extract_value(result.strides, 0), _INDEX(4))
+        targets = [self._at(result.data, width, row) for row in rows]
+        with cgutils.for_range(code, code.extract_value(steps.shape, 0)) as loop:
+            block = loop.index
+            for line in range(0, AHEAD * 4 * PANEL, 4 * PANEL):
+                self._prefetch(self._at(later.data, block, BLOCK * PANEL, line))
+            found = self._block(
+                self._at(codes.data, block, len(rows) * BLOCK),
+                self._at(weights.data, block, PANEL * BLOCK),
+                self._at(sums.data, block, PANEL * 2),
+            )
+            for (row, _), total, words in zip(places, totals, found, strict=True):
+                step = self._spread(code.load(self._at(steps.data, block, len(rows), row)))
+                code.store(self._fused(code.sitofp(words, floats), step, code.load(total)), total)
+        for (row, column), total in zip(places, totals, strict=True):
+            scale, bias = (self._load(floats, affine.data, at + column) for at in (0, PANEL))
+            target = code.bitcast(code.gep(targets[row], [_INDEX(column)]), floats.as_pointer())
+            code.store(self._fused(code.load(total), scale, bias), target, align=1)
+
+    def _block(self, codes: Any, weights: Any, sums: Any) -> list[Any]:
+        """The sums of one block's products, in 32 bits."""
+        code, using = self._code, self._using
+        starts = [self._load(self._shorts, sums, 2 * column) for column in self._columns]
+        starts = starts if using.pairs else [self._add_groups(each, 2) for each in starts]
+        starts = [code.mul(each, each.type(-using.zero)) for each in starts]
+        running = [[cgutils.alloca_once_value(code, each) for each in starts] for _ in self._rows]
+        with cgutils.for_range(code, _INDEX(BLOCK // _STRIDE)) as loop:
+            codes = self._at(codes, loop.index, _STRIDE)
+            weights = self._at(weights, loop.index, _STRIDE * PANEL)
+            for first, row in product(range(0, _STRIDE, 4), self._rows):
+                four = self._spread(self._load(_WORD, codes, row * BLOCK + first))
+                places = (first * PANEL + 4 * column for column in self._columns)
+                factors = [self._load(self._bytes, weights, place) for place in places]
+                self._accumulate(running[row], code.bitcast(four, self._bytes), factors)
+        found = [code.load(total) for totals in running for total in totals]
+        if using.pairs:
+            return [self._call(using.pairs[1], self._words, it, self._shorts(1)) for it in found]
+        return found
+
+    def _accumulate(self, totals: Sequence[Any], codes: Any, weights: Sequence[Any]) -> None:
+        code, using = self._code, self._using
+        if using.dot:
+            for total, each in zip(totals, weights, strict=True):
+                code.store(self._call(using.dot, self._words, code.load(total), codes, each), total)
+            return
+        # The processor shares out its ports better if the multiplications come first.
+        products = [self._products(codes, each) for each in weights]
+        for total, each in zip(totals, products, strict=True):
+            code.store(code.add(code.load(total), each), total)
+
+    def _products(self, codes: Any, weights: Any) -> Any:
+        if pairs := self._using.pairs:
+            return self._call(pairs[0], self._shorts, codes, weights)
+        code, shorts = self._code, ir.VectorType(_SHORT, self._bytes.count)
+        return self._add_groups(code.mul(code.sext(codes, shorts), code.sext(weights, shorts)), 4)
+
+    def _add_groups(self, values: Any, size: int) -> Any:
+        """The sum, in 32 bits, of each `size` values in a row."""
+        parts = (self._pick(values, range(first, values.type.count, size)) for first in range(size))
+        return reduce(self._code.add, (self._code.sext(part, self._words) for part in parts))
+
+    def _fused(self, value: Any, factor: Any, term: Any) -> Any:
+        return self._call(f"fmuladd.v{self._using.lanes}f32", self._floats, value, factor, term)
+
+    def _spread(self, value: Any) -> Any:
+        alone = self._code.insert_element(ir.VectorType(value.type, 1)(None), value, _WORD(0))
+        return self._pick(alone, [0] * self._using.lanes)
+
+    def _pick(self, values: Any, places: Sequence[int]) -> Any:
+        mask = ir.VectorType(_WORD, len(places))(list(places))
+        return self._code.shuffle_vector(values, values, mask)
+
+    def _at(self, pointer: Any, index: Any, stride: int, offset: int = 0) -> Any:
+        code = self._code
+        return code.gep(pointer, [code.add(code.mul(index, _INDEX(stride)), _INDEX(offset))])
+
+    def _load(self, kind: Any, pointer: Any, offset: int) -> Any:
+        code = self._code
+        return code.load(
+            code.bitcast(code.gep(pointer, [_INDEX(offset)]), kind.as_pointer()), align=1
+        )
+
+    def _prefetch(self, pointer: Any) -> None:
+        pointer = self._code.bitcast(pointer, _BYTE.as_pointer())
+        self._call("prefetch.p0", ir.VoidType(), pointer, _WORD(0), _WORD(2), _WORD(1))
+
+    def _call(self, name: str, result: Any, *arguments: Any) -> Any:
+        kind = ir.FunctionType(result, [each.type for each in arguments])
+        function = cgutils.get_or_insert_function(self._code.module, kind, f"llvm.{name}")
+        return self._code.call(function, arguments)
