@@ -78,7 +78,7 @@ def implied(starter: Starter, scores: Floats) -> Floats:
 
 def _folded(starter: Starter, words: Ints) -> Bools:
     """Which of some words, best first, are a rival of an earlier one."""
-    related = starter.families[words][:, words].toarray() > 0
+    related = starter.families[words].toarray()[:, words] > 0
     prompts = starter.prompts[words]
     apart = similarity(starter.cooccurrence(words[None]))[0] < _SELDOM
     rivals = (prompts @ prompts.T > _ALIKE) & apart
@@ -91,9 +91,10 @@ def _folded(starter: Starter, words: Ints) -> Bools:
 
 def _incidental(starter: Starter, photo: Floats, words: Ints) -> Bools:
     """Which of some words are details that the photo as a whole is not about."""
-    return starter.details[words] & ~np.isin(
-        words, likeliest(starter.prompts @ photo[0], _SUBJECTS)
-    )
+    details = starter.details[words]
+    if not details.any():
+        return details
+    return details & ~np.isin(words, likeliest(starter.prompts @ photo[0], _SUBJECTS))
 
 
 def _narrowest_cause(starter: Starter, scores: Floats, word: int) -> int:

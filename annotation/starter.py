@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from .arrays import Bools, Floats, Ints
@@ -26,6 +27,7 @@ _ANY_PERSON = 0.3
 _TWINS = (0.92, 0.955)
 _MOST_KINSHIP = 0.7
 _BLOCK = 1000
+_REMEMBERED = 64
 
 
 def views(query: Query) -> Floats:
@@ -77,10 +79,12 @@ class Starter:
     sentences: Sequence[str]
     keywords: csr_array
     """(scenes, words), broader words included."""
+    match: Callable[[Floats], tuple[Floats, Floats]]
+    """Some vectors' cosines to the prompts less `mean_prompt`, and to the prototypes."""
     search: Callable[[Floats, int], tuple[Floats, Ints]]
     """The cosines and rows of the scenes nearest to some vectors."""
     rivals: Ints
-    """(words, rivals) The most alike words that are neither broader nor narrower."""
+    """(rivals, words) The most alike words that are neither broader nor narrower."""
     settings: Bools
     """(words,) Those for a whole picture, of which a region tells less than it does of a thing."""
     details: Bools
@@ -111,27 +115,28 @@ class Starter:
 
     def retrieve(self, photo: Floats) -> Retrieved:
         cosines, rows = self.search(photo, SCENES)
-        weights = np.exp(_SCENE_SCALE * (cosines - cosines[:, :1]))
+        weights = np.exp(_SCENE_SCALE * (cosines - cosines.max(axis=1, keepdims=True)))
         return Retrieved(rows, weights / weights.sum(axis=1, keepdims=True))
 
     def evidence(self, photo: Floats, listed: Listed | None = None) -> Evidence:
         others = self.prompts[:0] if listed is None else listed.prompts
-        logits, other_logits = (_PROMPT_SCALE * photo @ each.T for each in (self.prompts, others))
-        mean, peak = logits.mean(axis=1, keepdims=True), logits.max(axis=1, keepdims=True)
+        logits, typical = (_PROMPT_SCALE * each for each in self.match(photo))
+        other_logits = _PROMPT_SCALE * photo @ (others - self.mean_prompt).T
+        peak = logits.max(axis=1, keepdims=True)
         mass, other_mass = np.exp(logits - peak), np.exp(np.minimum(other_logits - peak, 30))
         total = mass.sum(axis=1, keepdims=True)
         rows, weights = self.retrieve(photo)
-        matches = _best(logits - mean)
+        matches = _best(logits)
         # A narrow word adds to its broader words' share, where a plain softmax has it take away.
         known = [
             *matches,
-            *(each - each[self.rivals].max(axis=1) for each in matches),
-            *_best(_PROMPT_SCALE * photo @ self.prototypes.T),
+            *(each - each[self.rivals].max(axis=0) for each in matches),
+            *_best(typical),
             *_shares((self.families @ (mass / total).T).T, 1e-7),
             *_shares(fuse(weights, self.keywords[rows.ravel()]).toarray(), 1e-3),
             np.log(self.frequencies),
         ]
-        other = [*_best(other_logits - mean), *_shares(other_mass / (total + other_mass), 1e-7)]
+        other = [*_best(other_logits), *_shares(other_mass / (total + other_mass), 1e-7)]
         if listed is not None and listed.closed:
             rivals = np.hstack([mass[:, listed.known], other_mass, _UNLISTED_WEIGHT * total])
             rivalry = rivals.sum(axis=1, keepdims=True)
@@ -141,8 +146,12 @@ class Starter:
 
     def probabilities(self, photo: Floats, listed: Listed | None = None) -> Floats:
         """(words + others,) for one photo's views."""
+        # The other sources ask again about the photos of a chunk.
+        key, closed = hash(photo.tobytes()), listed is not None and listed.closed
+        if listed is None and key in self._recent:
+            return self._recent[key].copy()
         known, other = self.evidence(photo, listed)
-        names = calibration_names(len(photo) > 1, listed is not None and listed.closed)
+        names = calibration_names(len(photo) > 1, closed)
         thing, setting, unknown = (self.fitted[name] for name in names)
         scores = np.where(self.settings, calibrated(known, setting), calibrated(known, thing))
         if scores[self.person] > _ANY_PERSON:
@@ -150,7 +159,12 @@ class Starter:
         if listed is not None:
             own, twins = log_odds(calibrated(other, unknown)), log_odds(scores[listed.twins])
             scores = np.hstack([scores, sigmoid(np.add(own, listed.kinship * (twins - own)))])
-        return scores * self.substance(photo[0])
+        scores *= self.substance(photo[0])
+        if not closed:
+            self._recent[key] = scores[: len(self.words)].copy()
+            if len(self._recent) > _REMEMBERED:
+                del self._recent[next(iter(self._recent))]
+        return scores
 
     def substance(self, vector: Floats) -> Floats:
         """Near 0 for a blank, a lens cap or noise, and near 1 for a picture of anything."""
@@ -162,12 +176,20 @@ class Starter:
         for query, chosen in enumerate(words):
             own = chosen < len(self.words)
             scenes = self._scenes_of_words[chosen[own]]
-            counts[query][np.ix_(own, own)] = (scenes @ scenes.T).toarray()
+            counts[query][np.ix_(own, own)] = np.bitwise_count(scenes[:, None] & scenes).sum(axis=2)
         return counts
 
     @cached_property
-    def _scenes_of_words(self) -> csr_array:
-        return self.keywords.T.tocsr()
+    def _scenes_of_words(self) -> NDArray[np.uint64]:
+        """(words, scenes / 64) A bit for each scene."""
+        scenes, words = self.keywords.nonzero()
+        bits = np.zeros((len(self.words), len(self.sentences) // 64 + 1), np.uint64)
+        np.bitwise_or.at(bits, (words, scenes // 64), np.uint64(1) << (scenes % 64).astype("u8"))
+        return bits
+
+    @cached_property
+    def _recent(self) -> dict[int, Floats]:
+        return {}
 
 
 def calibration_names(regions: bool, closed: bool) -> list[str]:

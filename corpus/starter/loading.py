@@ -15,9 +15,11 @@ from ...annotation.arrays import Floats, Ints
 from ...annotation.proposals import likeliest
 from ...annotation.starter import Starter
 from ...errors import KintagError
+from ...vision.download import tower_digest
 from ..catalogue import in_memory
 from ..index import blocks
 from ..segment import OpenCorpus
+from .scanning import Scanner, write_scanner
 from .vectors import FILE, key, prompt, read_vectors
 from .vocabulary import scenes, topic_files, vocabulary
 
@@ -39,11 +41,10 @@ def starter_version() -> str:
 @cache
 def load_starter(cache_folder: Path) -> Starter:
     folder = _compiled(cache_folder)
-    # By default FAISS takes a photo's few views one by one, at a fifth of the speed of BLAS.
-    faiss.cvar.distance_compute_blas_threshold = 2000
     index = faiss.read_index(str(folder / "scenes.faiss"), faiss.IO_FLAG_MMAP_IFC)
     prompts, prototypes = np.asarray(np.load(folder / "words.npy", mmap_mode="r"))
     families, words = csr_array(load_npz(folder / "families.npz")), vocabulary().words
+    scanner = Scanner(folder, index, len(words))
     with np.load(FITTED) as stored:
         fitted = {name: stored[name].astype(np.float32) for name in stored}
     return Starter(
@@ -53,7 +54,8 @@ def load_starter(cache_folder: Path) -> Starter:
         families=families,
         sentences=list(scenes()),
         keywords=csr_array(load_npz(folder / "keywords.npz")),
-        search=index.search,
+        match=scanner.match,
+        search=scanner.search,
         rivals=np.load(folder / "rivals.npy"),
         settings=np.array([word in vocabulary().settings for word in words]),
         details=np.array([word in vocabulary().details for word in words]),
@@ -78,7 +80,7 @@ def starter_corpus(cache_folder: Path) -> OpenCorpus:
 
 
 def _compiled(cache_folder: Path) -> Path:
-    folder = cache_folder / "starter" / starter_version().partition("@")[2]
+    folder = cache_folder / "starter" / f"{starter_version().partition('@')[2]}-{tower_digest()}"
     if not folder.exists():
         with FileLock(folder.with_name("lock")):
             if not folder.exists():
@@ -104,7 +106,9 @@ def _compile(folder: Path) -> None:
     index = faiss.IndexFlatIP(sentences.shape[1])
     index.add(sentences)
     faiss.write_index(index, str(folder / "scenes.faiss"))
-    np.save(folder / "words.npy", np.stack([prompts, _prototypes(sentences, keywords)]))
+    prototypes = _prototypes(sentences, keywords)
+    np.save(folder / "words.npy", np.stack([prompts, prototypes]))
+    write_scanner(folder, prompts, prototypes, sentences)
     np.save(folder / "rivals.npy", _rivals(prompts, implied))
     np.save(folder / "blanks.npy", blanks)
     save_npz(folder / "families.npz", implied.T.tocsr())
@@ -125,7 +129,7 @@ def _rivals(prompts: Floats, implied: csr_array) -> Ints:
         alike = prompts[block] @ prompts.T
         alike[related[block].nonzero()] = -1
         rivals.append(likeliest(alike, _RIVALS))
-    return np.vstack(rivals)
+    return np.vstack(rivals).T.copy()
 
 
 def _prototypes(sentences: Floats, keywords: csr_array) -> Floats:
