@@ -19,7 +19,6 @@ from ...vision.download import tower_digest
 from ..catalogue import in_memory
 from ..index import blocks
 from ..segment import OpenCorpus
-from .scanning import Scanner, write_scanner
 from .vectors import FILE, key, prompt, read_vectors
 from .vocabulary import scenes, topic_files, vocabulary
 
@@ -40,6 +39,9 @@ def starter_version() -> str:
 
 @cache
 def load_starter(cache_folder: Path) -> Starter:
+    # Jobs that don't use the starter shouldn't wait for Numba to be imported.
+    from .scanning import Scanner
+
     folder = _compiled(cache_folder)
     index = faiss.read_index(str(folder / "scenes.faiss"), faiss.IO_FLAG_MMAP_IFC)
     prompts, prototypes = np.asarray(np.load(folder / "words.npy", mmap_mode="r"))
@@ -92,6 +94,8 @@ def _compiled(cache_folder: Path) -> Path:
 
 
 def _compile(folder: Path) -> None:
+    from .scanning import write_scanner
+
     known, (vectors, blanks) = vocabulary(), read_vectors()
     try:
         prompts = np.stack([vectors[key(prompt(phrase))] for phrase in known.phrases.values()])
