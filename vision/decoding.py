@@ -11,6 +11,7 @@ from PIL import AvifImagePlugin, ExifTags, Image, UnidentifiedImageError
 from ..errors import InputError
 from .containers import ends_early, is_jxl, jxl_size
 from .pixels import to_srgb
+from .previews import appended_preview
 from .raw import TIFF_SIGNATURES, is_raw, open_raw
 
 MAX_PIXELS = 300_000_000
@@ -45,7 +46,8 @@ def decode(data: bytes, size: int) -> Image.Image:
     if not data:
         raise InputError("the file is empty. Copy it again.")
     try:
-        with _open(data) as image:
+        with _open(data) as opened:
+            image = appended_preview(opened, data, size) or opened
             image.draft(None, (size, size))
             _check_size(*image.size)
             container_turned = _turned_by_container(image)

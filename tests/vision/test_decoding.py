@@ -203,6 +203,39 @@ def test_a_damaged_file_gives_a_picture_or_an_input_error(kind):
     damage()
 
 
+def with_appended_copy(copy, kind=0x010002):
+    """A red JPEG that lies on its side, and a second picture of this MPF type."""
+    exif = Image.Exif()
+    exif[ExifTags.Base.Orientation] = 6
+    photo = Image.new("RGB", (1600, 1200), "red")
+    data = bytearray(saved(photo, "MPO", save_all=True, append_images=[copy], exif=exif))
+    first_entry = data.index(struct.pack("<L", 0x030000), data.index(b"MPF\0") + 50)
+    data[first_entry + 16 : first_entry + 20] = struct.pack("<L", kind)
+    return bytes(data)
+
+
+def test_a_cameras_appended_copy_stands_in_only_where_it_is_one():
+    copy = Image.new("RGB", (800, 600), "blue")
+    whole = with_appended_copy(copy)
+    picture = decode(whole, 280)
+    assert picture.size == (300, 400) and picture.getpixel((9, 9))[2] > 250
+    for data in (
+        with_appended_copy(copy, kind=0),
+        with_appended_copy(copy.resize((800, 450))),
+        with_appended_copy(copy.resize((200, 150))),
+        whole[:-3000],
+    ):
+        picture = decode(data, 280)
+        assert picture.size == (300, 400) and picture.getpixel((9, 9))[0] > 250
+
+
+def test_a_real_appended_copy_shows_its_photo(shared):
+    data = (shared / "data/camera/full-size/Panasonic Lumix DMC-LX7.jpg").read_bytes()
+    quick, whole = (decode(data, size) for size in (280, 100_000))
+    assert quick.size == (720, 540)
+    assert difference(quick.resize((200, 150)), whole.resize((200, 150))) < 5
+
+
 def dng_without_preview(orientation):
     sensor = np.asarray(as_the_camera_saw(orientation).convert("L"), np.uint16) * 257
     tags = [(274, "H", 1, orientation), (33421, "H", 2, (2, 2)), (33422, "B", 4, (0, 1, 1, 2))]
