@@ -21,6 +21,7 @@ from .starter import views
 REJECT = 0.2
 
 _COLLOCATION = 0.3
+_LOWEST_BAR = 0.1
 # Values of the neighbours' vectors and kernel in one batch, which bounds memory.
 _BATCH_VALUES = 1 << 21
 
@@ -28,7 +29,8 @@ _BATCH_VALUES = 1 << 21
 def bars(frequencies: Ints, threshold: float, leniency: float) -> Floats:
     """A word rarer than that of the typical keyword needs less, since it tells more."""
     typical = np.square(frequencies, dtype=np.float64).sum() / max(frequencies.sum(), 1)
-    return (threshold * np.minimum(frequencies / max(typical, 1), 1) ** leniency).astype(np.float32)
+    lowered = threshold * np.minimum(frequencies / max(typical, 1), 1) ** leniency
+    return np.maximum(lowered, min(threshold, _LOWEST_BAR)).astype(np.float32)
 
 
 def telling(corpus: Corpus) -> Bools:

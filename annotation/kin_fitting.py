@@ -27,7 +27,9 @@ _CANDIDATES = 80
 _DECAYS = (0.25, 0.5, 1, 2, 4)
 _RIDGES = (0.1, 0.3, 1, 3)
 _THRESHOLDS = np.arange(0.05, 0.65, 0.05)
-_LENIENCIES = (0, 0.1, 0.2, 0.3)
+_LENIENCIES = (0, 0.1, 0.2, 0.3, 0.4)
+# A few common words make up most tags, but people search by the others.
+_PER_WORD_WEIGHT = 3
 _LEAST_ENTRIES = 20
 _TRUST_IN_UNFITTED = 10
 
@@ -75,7 +77,7 @@ def fit(examples: Examples) -> dict[str, Floats]:
         return refined(before, lambda at: corpus.cooccurrence(np.take_along_axis(words, at, 1)), c)
 
     c = min(RESTARTS, key=lambda c: surprise(walked(c), truth))
-    decision = _best_bars(corpus.frequencies, corpus.keywords(rows), words, walked(c), truth)
+    decision = _best_bars(corpus.frequencies, corpus.keywords(rows), words, walked(c))
     return {
         "kin decay": np.array([kernel.decay], np.float32),
         "kin ridge": np.array([kernel.ridge], np.float32),
@@ -131,20 +133,22 @@ def _trial(examples: Examples, rows: Ints, around: Neighbourhood) -> _Trial:
 
 
 def _best_bars(
-    frequencies: Ints, own: csr_array, words: Ints, scores: Floats, truth: Bools
+    frequencies: Ints, own: csr_array, words: Ints, scores: Floats
 ) -> tuple[float, float]:
-    """The threshold and leniency with the best F1, per word and over all tags together."""
-    wanted = np.bincount(own.indices, minlength=len(frequencies))
+    """The threshold and leniency with the best F1, per word and over all tags together.
+
+    That is the F1 which the scores lead one to expect. For rare words, the true one is mostly luck.
+    """
+    sampled = np.unique(own.indices)
+    wanted = np.bincount(words.ravel(), scores.ravel(), len(frequencies)) + 1e-9
 
     def quality(decision: tuple[float, float]) -> float:
         shown = scores >= bars(frequencies, *decision)[words]
-        given, right = (
-            np.bincount(words[each], minlength=len(wanted)) for each in (shown, shown & truth)
-        )
+        given, right = (np.bincount(words[shown], it, len(wanted)) for it in (None, scores[shown]))
         precision, recall = (
-            (right / np.maximum(each, 1))[wanted > 0].mean() for each in (given, wanted)
+            (right / each)[sampled].mean() for each in (np.maximum(given, 1), wanted)
         )
         per_word = 2 * precision * recall / max(precision + recall, 1e-9)
-        return per_word + 2 * right.sum() / (given.sum() + wanted.sum())
+        return _PER_WORD_WEIGHT * per_word + 2 * right.sum() / (given.sum() + wanted.sum())
 
     return max(product(_THRESHOLDS.tolist(), _LENIENCIES), key=quality)
