@@ -121,7 +121,7 @@ class Starter:
     def evidence(self, photo: Floats, listed: Listed | None = None) -> Evidence:
         others = self.prompts[:0] if listed is None else listed.prompts
         logits, typical = (_PROMPT_SCALE * each for each in self.match(photo))
-        other_logits = _PROMPT_SCALE * photo @ (others - self.mean_prompt).T
+        other_logits = _PROMPT_SCALE * photo @ np.subtract(others, self.mean_prompt).T
         peak = logits.max(axis=1, keepdims=True)
         mass, other_mass = np.exp(logits - peak), np.exp(np.minimum(other_logits - peak, 30))
         total = mass.sum(axis=1, keepdims=True)

@@ -58,7 +58,8 @@ def typical_inputs(layers: Layers, run: Callable[[Layers], object]) -> dict[str,
         weights = 1 / np.square(tokens - tokens.mean(axis=0)).mean(axis=1)
         centre = np.average(tokens, axis=0, weights=weights)
         squares = np.square(tokens - centre)
-        return np.stack([centre, np.average(squares, axis=0, weights=1 / squares.mean(1)) ** 0.5])
+        spread = np.sqrt(np.average(squares, axis=0, weights=1 / squares.mean(axis=1)))
+        return np.stack([centre, spread], dtype=np.float32)
 
     run({name: each if "fc2" in name else partial(watch, name) for name, each in layers.items()})
     return {name: summarise(np.vstack(tokens)) for name, tokens in seen.items()}
