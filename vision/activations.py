@@ -1,9 +1,10 @@
-"""The steps between linear layers, each in one pass over the tokens."""
+"""The steps between linear layers, for arrays in C's order whose rows are whole lanes."""
 
 import numpy as np
 
 from ..annotation.arrays import Floats
 from .compiling import compiled
+from .lanes import LANES, dot, fused, greater, lesser, load, spread, store
 
 _GELU_REACH = np.float32(4)
 _GELU_SERIES = np.array(
@@ -19,28 +20,25 @@ _GELU_SERIES = np.array(
 @compiled
 def standardise(tokens: Floats) -> Floats:
     """Layer normalisation without its scale and shift, which the next linear layer has taken in."""
-    count, width = tokens.shape
-    result = np.empty((count, width), np.float32)
-    for token in range(count):
-        mean = variance = np.float32(0)
-        for place in range(width):
-            mean += tokens[token, place]
-        mean /= np.float32(width)
-        for place in range(width):
-            variance += (tokens[token, place] - mean) * (tokens[token, place] - mean)
-        factor = np.float32(1 / np.sqrt(variance / width + 1e-6))
-        for place in range(width):
-            result[token, place] = (tokens[token, place] - mean) * factor
+    result, ones = np.empty_like(tokens), np.ones(tokens.shape[1], np.float32)
+    for token in range(len(tokens)):
+        own, centred = tokens[token], result[token]
+        mean = spread(dot(own, ones) / len(own))
+        for part in range(len(own) // LANES):
+            store(centred, part, load(own, part) - mean)
+        factor = spread(1 / np.sqrt(dot(centred, centred) / len(own) + 1e-6))
+        for part in range(len(own) // LANES):
+            store(centred, part, load(centred, part) * factor)
     return result
 
 
 @compiled
 def gelu(values: Floats) -> None:
     """In place, to within 0.0001."""
-    for row in range(values.shape[0]):
-        for place in range(values.shape[1]):
-            clamped = min(max(values[row, place], -_GELU_REACH), _GELU_REACH)
-            series = np.float32(0)
-            for term in range(len(_GELU_SERIES)):
-                series = series * clamped * clamped + _GELU_SERIES[term]
-            values[row, place] *= series * clamped + np.float32(0.5)
+    for part in range(values.size // LANES):
+        value = load(values, part)
+        clamped = lesser(greater(value, spread(-_GELU_REACH)), spread(_GELU_REACH))
+        squared, series = clamped * clamped, spread(_GELU_SERIES[0])
+        for term in range(1, len(_GELU_SERIES)):
+            series = fused(series, squared, spread(_GELU_SERIES[term]))
+        store(values, part, value * fused(series, clamped, spread(0.5)))

@@ -8,6 +8,7 @@ from ..annotation.arrays import Floats
 from .activations import standardise
 from .compiling import compiled
 from .download import ADAPTERS_FILE
+from .lanes import dot
 
 
 class Adapter(NamedTuple):
@@ -42,10 +43,8 @@ def adapt(tokens: Floats, logs: Floats, adapter: Adapter) -> None:
             for place in range(len(own)):
                 own[place] += log * (adapter.sized_shift[place] + adapter.gain[place] * own[place])
             for direction in range(len(adapter.down)):
-                amount = np.float32(0)
+                amount = log * dot(adapter.down[direction], standard)
                 for place in range(len(own)):
-                    amount += adapter.down[direction, place] * standard[place]
-                for place in range(len(own)):
-                    own[place] += log * amount * adapter.up[direction, place]
+                    own[place] += amount * adapter.up[direction, place]
         for place in range(len(own)):
             own[place] += adapter.shift[place]

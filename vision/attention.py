@@ -4,7 +4,7 @@ import numpy as np
 
 from ..annotation.arrays import Floats
 from .compiling import compiled
-from .lanes import LANES, greater, load, spread, store
+from .lanes import LANES, fused, greater, load, spread, store
 from .weights import HEADS, WIDTH
 
 _HEAD = WIDTH // HEADS
@@ -56,8 +56,8 @@ def _multiply(left: Floats, right: Floats, result: Floats) -> None:
         one = two = three = four = spread(0)
         for inner in range(len(right)):
             row = load(right, inner)
-            one, two = one + spread(a[inner]) * row, two + spread(b[inner]) * row
-            three, four = three + spread(c[inner]) * row, four + spread(d[inner]) * row
+            one, two = fused(spread(a[inner]), row, one), fused(spread(b[inner]), row, two)
+            three, four = fused(spread(c[inner]), row, three), fused(spread(d[inner]), row, four)
         store(result, first, one)
         store(result, second, two)
         store(result, third, three)
@@ -74,7 +74,7 @@ def _exponentiate(logits: Floats, bias: Floats, totals: Floats) -> None:
         logit = greater(load(logits, key) + spread(bias[key]) - peak, spread(_LEAST_LOGIT))
         small, power = logit * spread(0.5**_SQUARINGS), spread(0)
         for term in _EXP_SERIES:
-            power = power * small + spread(term)
+            power = fused(power, small, spread(term))
         for _ in range(_SQUARINGS):
             power = power * power
         store(logits, key, power)

@@ -9,6 +9,9 @@ _Function = TypeVar("_Function", bound=Callable[..., Any])
 
 
 def compiled(function: _Function) -> _Function:
-    """The function may be reordered for vector instructions, and must meet no NaN or infinity."""
-    jit: Any = numba.njit(cache=True, fastmath=True, error_model="numpy", nogil=True)
+    """Without `fastmath`, which would round differently in fresh code and in code from the disk.
+
+    Merging turns the smallest difference into other vectors. Sums are vectorised with lanes.py.
+    """
+    jit: Any = numba.njit(cache=True, error_model="numpy", nogil=True)
     return jit(function)

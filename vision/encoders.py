@@ -7,6 +7,7 @@ from functools import cache
 from typing import TYPE_CHECKING
 
 from PIL import Image
+from threadpoolctl import ThreadpoolController
 
 from ..errors import InputError
 from ..settings import Settings
@@ -52,8 +53,13 @@ def _encode(encoder: str, data: bytes, settings: Settings) -> Encoding:
     if encoder == "colour64":
         return Encoding(colour.colour64(decode(data, colour.SIDE)), None, VERSIONS[encoder])
     photo = decode(data, _DECODED_SIDE)
-    vectors = _tower(settings).encode(photo)
+    # On several threads, BLAS would round differently from a worker's.
+    with _blas().limit(limits=1):
+        vectors = _tower(settings).encode(photo)
     return Encoding(vectors[0], vectors[1:], VERSIONS[encoder])
+
+
+_blas = cache(ThreadpoolController)
 
 
 @cache

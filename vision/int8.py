@@ -11,10 +11,11 @@ from ..annotation.arrays import Floats
 from .activations import gelu
 from .compiling import compiled
 from .instructions import AHEAD, CHOSEN, multiply_tile
+from .lanes import LANES, add_up, fused, load, spread
 from .quantisation import BLOCK, CODE_LENGTH, PANEL, Rounded
 
 _ROWS, _ZERO = CHOSEN.rows, CHOSEN.zero
-_FIRST_HALF = (np.arange(BLOCK) % 4 < 2).astype(np.float32)
+_FIRST_HALF = (np.arange(LANES) % 4 < 2).astype(np.float32)
 _CACHE_LINE = 64
 _Coded = tuple[NDArray[np.uint8], Floats]
 """Codes (tiles, blocks, rows of a tile, BLOCK), and what a step of each is worth."""
@@ -84,19 +85,19 @@ def _coded(tokens: Floats, layer: Rounded) -> _Coded:
 def _code(tokens: Floats, first: int, layer: Rounded, block: int, coded: _Coded) -> None:
     (codes, steps), centre, gain = coded, layer.centre[block], layer.gain[block]
     for token in range(len(tokens)):
-        values, both, half = tokens[token, first:], np.float32(0), np.float32(0)
-        for place in range(BLOCK):
-            moved = (values[place] - centre[place]) * gain[place]
-            both += moved * moved
-            half += moved * moved * _FIRST_HALF[place]
-        length = np.sqrt(max(half, both - half, np.float32(1e-30)))
+        values, squares = tokens[token, first:], spread(0)
+        for part in range(BLOCK // LANES):
+            moved = (load(values, part) - load(centre, part)) * load(gain, part)
+            squares = fused(moved, moved, squares)
+        half = squares * load(_FIRST_HALF, 0)
+        length = np.sqrt(max(add_up(half), add_up(squares - half), np.float32(1e-30)))
         steps[token // _ROWS, block, token % _ROWS] = length / np.float32(CODE_LENGTH)
     for token in range(len(tokens)):
         values, own = tokens[token, first:], codes[token // _ROWS, block, token % _ROWS]
         factor = np.float32(1) / steps[token // _ROWS, block, token % _ROWS]
         for place in range(BLOCK):
-            moved = (values[place] - centre[place]) * gain[place]
-            own[place] = np.int32(np.rint(moved * factor)) + _ZERO
+            code = (values[place] - centre[place]) * gain[place] * factor
+            own[place] = np.int32(np.rint(code)) + _ZERO
 
 
 @compiled

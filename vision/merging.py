@@ -7,6 +7,7 @@ import numpy as np
 from ..annotation.arrays import Floats, Ints
 from .activations import standardise
 from .compiling import compiled
+from .lanes import dot
 from .ward import group
 
 LIMITS = {3: 0.32, 4: 0.3, 6: 0.23, 8: 0.145}
@@ -39,17 +40,12 @@ def merge(tokens: Floats, groups: Ints, weights: Floats) -> Floats:
     means = np.zeros((count, tokens.shape[1]), np.float32)
     lengths, totals = np.zeros(count, np.float32), np.zeros(count, np.float32)
     for token in range(len(tokens)):
-        square, own = np.float32(0), groups[token]
-        for place in range(tokens.shape[1]):
-            means[own, place] += weights[token] * tokens[token, place]
-            square += tokens[token, place] * tokens[token, place]
-        lengths[own] += weights[token] * np.sqrt(square)
-        totals[own] += weights[token]
-    for own in range(count):
-        square = np.float32(0)
-        for place in range(tokens.shape[1]):
-            square += means[own, place] * means[own, place]
-        factor = lengths[own] / totals[own] / np.sqrt(square)
-        for place in range(tokens.shape[1]):
-            means[own, place] *= factor
+        own, mean, weight = tokens[token], means[groups[token]], weights[token]
+        for place in range(len(own)):
+            mean[place] += weight * own[place]
+        lengths[groups[token]] += weight * np.sqrt(dot(own, own))
+        totals[groups[token]] += weight
+    for index in range(count):
+        mean = means[index]
+        mean *= lengths[index] / totals[index] / np.sqrt(dot(mean, mean))
     return means

@@ -123,7 +123,7 @@ def test_attention_is_the_softmax_of_biased_products(state, count, asking, size)
 
 
 def test_gelu_and_standardising_are_close_to_the_exact_ones():
-    values = np.linspace(-30, 30, 6000, dtype=np.float32).reshape(3, -1)
+    values = np.linspace(-30, 30, 6144, dtype=np.float32).reshape(3, -1)
     standard = (values - values.mean(axis=1, keepdims=True)) / values.std(axis=1, keepdims=True)
     assert np.allclose(standardise(values), standard, atol=1e-4)
     gelu(found := values.copy())

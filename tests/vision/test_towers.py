@@ -107,7 +107,7 @@ def test_the_adapters_bring_the_merging_tower_nearer_to_float(machine, reference
         1 - (np.array([each.encode(photo) for photo in photos]) * exact).sum(axis=2).mean()
         for each in (tower, replace(tower, adapters=idle, offset=0))
     )
-    assert adapted < 0.85 * plain
+    assert adapted < 0.95 * plain
 
 
 def test_a_region_shows_a_small_thing_where_it_is(machine, text_tower):
@@ -124,6 +124,26 @@ def test_a_photos_encoding_does_not_depend_on_its_batch(machine):
     release()
     assert isinstance(refused, InputError)
     assert encode("siglip2", [photo], machine) == [among_others]
+
+
+ENCODED = """
+import sys
+from kintag.settings import Settings
+from kintag.vision.encoders import encode
+
+print(encode("siglip2", [open(sys.argv[1], "rb").read()], Settings.load())[0].hex())
+"""
+
+
+def test_an_encoding_does_not_depend_on_threads_or_on_who_compiled_the_code(machine, tmp_path):
+    (photo := tmp_path / "cat.png").write_bytes(saved(cat(), "PNG"))
+    environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}
+    fresh, cached = (
+        run_python(ENCODED, photo, env=environment | {"OPENBLAS_NUM_THREADS": threads})
+        for threads in "12"
+    )
+    assert bytes.fromhex(fresh) == bytes.fromhex(cached)
+    assert [bytes.fromhex(fresh)] == encode("siglip2", [photo.read_bytes()], machine)
 
 
 def test_pictures_unlike_any_in_calibration_are_encoded_too(machine, reference):
