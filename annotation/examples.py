@@ -11,9 +11,9 @@ from .arrays import Floats, Ints
 from .calibration import log_odds
 from .corpus import Corpus, Neighbours
 from .fusion import fuse, neighbour_weights
-from .kernel import Kernel, distances, ridge_weights
-from .records import Query
-from .starter import Starter, views
+from .impression import Photo, probabilities
+from .kernel import Kernel, distances, regress
+from .starter import Starter
 
 UNFITTED = {
     "kin ridge": np.array([0.1], np.float32),
@@ -50,9 +50,8 @@ class Neighbourhood(NamedTuple):
     """(queries, dimensions)"""
     vectors: Floats
     """(queries, neighbours, dimensions)"""
-    kernel: Kernel
-    among: Floats
-    """(queries, neighbours, neighbours) Squared distances, as the kernel sees them."""
+    inverse: Floats
+    """As in `Regression`."""
     weights: Floats
     """(queries, neighbours)"""
 
@@ -65,20 +64,19 @@ class Examples:
     def around(self, queries: Floats, near: Neighbours, kernel: Kernel) -> Neighbourhood:
         keywords = self.corpus.keywords(near.rows.ravel())
         vectors = self.corpus.vectors(np.maximum(near.rows, 0))
-        apart = distances(queries, vectors, kernel.centre)
-        weights = ridge_weights(apart, kernel) * (near.rows >= 0)
-        return Neighbourhood(near, keywords, queries, vectors, kernel, apart.among, weights)
+        weights, inverse = regress(distances(queries, vectors, kernel.centre), kernel)
+        return Neighbourhood(near, keywords, queries, vectors, inverse, weights * (near.rows >= 0))
 
     def gather(
         self,
-        queries: Sequence[Query],
+        photos: Sequence[Photo],
         around: Neighbourhood,
         extra: Ints,
         own: csr_array | None = None,
     ) -> Gathered:
         """The evidence for the words that anything speaks for, and for the `extra` ones.
 
-        For queries that are entries, `own` has their keywords, which the evidence must not betray.
+        For photos that are entries, `own` has their keywords, which the evidence must not betray.
         """
         near, keywords, weights = around.near, around.keywords, around.weights
         known = extra[:0] if self.prior is None else np.flatnonzero(self.prior.places >= 0)
@@ -100,22 +98,22 @@ class Examples:
             *(each * (frequency - _MIDDLING_FREQUENCY) for each in strengths),
             np.log(votes + 0.002),
             repeats.clip(-1, 2),
-            *self._prior_evidence(queries, around, words),
+            *self._prior_evidence(photos, around, words),
             frequency,
         ]
         return Gathered(words, np.stack(np.broadcast_arrays(*evidence), dtype=np.float32))
 
     def _prior_evidence(
-        self, queries: Sequence[Query], around: Neighbourhood, words: Ints
+        self, photos: Sequence[Photo], around: Neighbourhood, words: Ints
     ) -> list[Floats]:
         """Whether the starter knows the word, its log-odds, and how much better the word's prompt
         matches the query than it does the weighted neighbours."""
         if self.prior is None:
             return [np.zeros(len(words), np.float32)] * 3
         starter, places = self.prior.starter, self.prior.places[words]
-        photos, known = list(map(views, queries)), (places >= 0).astype(np.float32)
-        scores = np.stack([starter.probabilities(photo)[places] for photo in photos])
+        known = (places >= 0).astype(np.float32)
+        scores = np.stack([probabilities(starter, photo)[places] for photo in photos])
         explained = np.vecmat(around.weights, around.vectors)
-        novelty = np.stack([photo[0] for photo in photos]) - explained
+        novelty = np.stack([photo.views[0] for photo in photos]) - explained
         matches = 100 * novelty @ (starter.prompts[places] - starter.mean_prompt).T
         return [known, log_odds(scores) * known, matches * known]

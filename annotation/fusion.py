@@ -38,17 +38,19 @@ def neighbour_weights(distances: Floats, sigma: float | None) -> Floats:
     return gaussian(beyond_nearest(distances), width)
 
 
-def fuse(weights: Floats, scores: csr_array) -> csr_array:
+def fuse(weights: Floats, scores: csr_array, rows: Ints | None = None) -> csr_array:
     """Each keyword's relevance: its scores, summed with the neighbours' weights (eq. 7).
 
     `weights` is (queries, neighbours), `scores` is (queries × neighbours, words), and the result
-    is (queries, words).
+    is (queries, words). With the neighbours' `rows`, `scores` is the whole corpus's.
     """
     queries, neighbours = weights.shape
     # With the scores' own index type, SciPy has nothing to convert.
-    places = np.arange(weights.size, dtype=scores.indptr.dtype)
-    starts = np.arange(queries + 1, dtype=places.dtype) * neighbours
-    return csr_array((weights.ravel(), places, starts), shape=(queries, weights.size)) @ scores
+    kind = scores.indptr.dtype
+    places = np.arange(weights.size, dtype=kind) if rows is None else rows.astype(kind).ravel()
+    starts = np.arange(queries + 1, dtype=kind) * neighbours
+    shape = (queries, len(scores.indptr) - 1)
+    return csr_array((weights.ravel(), places, starts), shape=shape) @ scores
 
 
 def similar_entries(corpus: Corpus, rows: Ints, count: int) -> Neighbours:

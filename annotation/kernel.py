@@ -25,6 +25,13 @@ class Distances(NamedTuple):
     """(queries, neighbours, neighbours)"""
 
 
+class Regression(NamedTuple):
+    weights: Floats
+    """(queries, neighbours)"""
+    inverse: Floats
+    """(queries, neighbours, neighbours) (K + λI)^-1"""
+
+
 def distances(queries: Floats, neighbours: Floats, centre: Floats | None) -> Distances:
     """Of (queries, dimensions) and (queries, neighbours, dimensions).
 
@@ -40,21 +47,21 @@ def distances(queries: Floats, neighbours: Floats, centre: Floats | None) -> Dis
     return Distances(to_query, among)
 
 
-def ridge_weights(apart: Distances, kernel: Kernel) -> Floats:
+def regress(apart: Distances, kernel: Kernel) -> Regression:
     """The weights w = (K + λI)^-1 k, by which a burst of near-identical photos counts once.
 
     K is the kernel among the neighbours and k that to the query.
     """
-    near = _gaussian(apart.to_query, kernel)[:, :, None]
-    return np.linalg.solve(_system(apart.among, kernel), near)[:, :, 0]
+    ridge = kernel.ridge * np.eye(apart.among.shape[1], dtype=np.float32)
+    inverse = np.linalg.inv(np.add(_gaussian(apart.among, kernel), ridge))
+    return Regression(np.matvec(inverse, _gaussian(apart.to_query, kernel)), inverse)
 
 
-def misses(among: Floats, kernel: Kernel, carriers: Floats) -> Floats:
+def misses(inverse: Floats, carriers: Floats) -> Floats:
     """By how much fusion from the other neighbours misses each neighbour's own keywords.
 
     `carriers` is 1 where a neighbour has a word. It and the result: (queries, neighbours, words).
     """
-    inverse = np.linalg.inv(_system(among, kernel))
     return np.divide(inverse @ carriers, np.diagonal(inverse, axis1=1, axis2=2)[:, :, None])
 
 
@@ -64,7 +71,3 @@ def _directions(vectors: Floats) -> Floats:
 
 def _gaussian(squared: Floats, kernel: Kernel) -> Floats:
     return np.exp(-np.minimum(np.float32(kernel.decay) * squared, 50))
-
-
-def _system(among: Floats, kernel: Kernel) -> Floats:
-    return np.add(_gaussian(among, kernel), kernel.ridge * np.eye(among.shape[1], dtype=np.float32))

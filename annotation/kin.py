@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from .impression import Photo
 from .kin_settings import KinSettings
 from .proposals import Proposal, Source
 from .records import Annotation, Query, Tag
@@ -29,27 +30,29 @@ class Kin:
     """Words that make up the number for `top`, if no source knows them."""
     identity: Callable[[str], str]
     """The same for all names of one word."""
-    doubt: Callable[[Query, str], float]
+    doubt: Callable[[Photo, str], float]
     """The factor that the user's rejections put on a word's probability."""
 
     def annotate(self, queries: Sequence[Query], explain: bool) -> list[Annotation]:
         count = (self.top or self.settings.m) + _SPARE
-        proposed = [source.propose(queries, count) for source in self.sources]
+        photos = list(map(Photo, queries))
+        proposed = [source.propose(photos, count) for source in self.sources]
         return [
-            self._decide(query, proposals, explain)
-            for query, *proposals in zip(queries, *proposed, strict=True)
+            self._decide(photo, proposals, explain)
+            for photo, *proposals in zip(photos, *proposed, strict=True)
         ]
 
-    def _decide(self, query: Query, proposals: Sequence[Proposal], explain: bool) -> Annotation:
+    def _decide(self, photo: Photo, proposals: Sequence[Proposal], explain: bool) -> Annotation:
         choices: dict[str, _Choice] = {}
         for proposal in proposals:
             for word, (probability, bar) in proposal.words.items():
                 identity = self.identity(word)
-                score = probability * self.doubt(query, word)
+                score = probability * self.doubt(photo, word)
                 choice = _Choice(word, score, score >= bar, proposal)
-                rival = choices.get(identity, choice)
-                best = max(rival, choice, key=lambda each: each.score)
-                choices[identity] = best._replace(shown=rival.shown or choice.shown)
+                if (rival := choices.get(identity)) is not None:
+                    best = max(rival, choice, key=lambda each: each.score)
+                    choice = best._replace(shown=rival.shown or choice.shown)
+                choices[identity] = choice
         ranked = sorted(choices.values(), key=lambda each: -each.score)
         if self.top:
             kept = ranked[: self.top]

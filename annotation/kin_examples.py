@@ -11,12 +11,12 @@ from .calibration import calibrated
 from .corpus import Corpus
 from .examples import UNFITTED, Examples
 from .fusion import reach
+from .impression import Photo
 from .kernel import Kernel
 from .kin_settings import KinSettings
 from .proposals import WITNESSES, Proposal, Proposed, likeliest, refined
-from .records import Query, Reason, Witness
+from .records import Reason, Witness
 from .review import review
-from .starter import views
 
 REJECT = 0.2
 
@@ -52,26 +52,26 @@ class ExampleSource:
     offered: Ints
     """The words on offer, the commonest first."""
 
-    def propose(self, queries: Sequence[Query], count: int) -> list[Proposal]:
+    def propose(self, photos: Sequence[Photo], count: int) -> list[Proposal]:
         s = min(self.settings.s, len(self.examples.corpus))
-        size = min(max(_BATCH_VALUES // (s * max(s, len(views(queries[0])[0]))), 1), 32)
-        batches = (queries[start : start + size] for start in range(0, len(queries), size))
+        size = min(max(_BATCH_VALUES // (s * max(s, len(photos[0].views[0]))), 1), 32)
+        batches = (photos[start : start + size] for start in range(0, len(photos), size))
         return [each for batch in batches for each in self._propose(batch, s, count)]
 
-    def _propose(self, queries: Sequence[Query], s: int, count: int) -> list[Proposal]:
+    def _propose(self, photos: Sequence[Photo], s: int, count: int) -> list[Proposal]:
         examples, corpus, settings = self.examples, self.examples.corpus, self.settings
         fitted = UNFITTED | dict(corpus.fitted)
         c, threshold, leniency = fitted["kin decision"].tolist()
         if settings.threshold is not None:
             threshold, leniency = settings.threshold, 0
-        vectors = np.stack([query.vector for query in queries if query.vector is not None])
+        vectors = np.stack([each.query.vector for each in photos if each.query.vector is not None])
         near = corpus.search(vectors, s)
         decay = float(
             fitted["kin decay"][0] if "kin decay" in fitted else 1 / reach(near.distances).mean()
         )
         kernel = Kernel(decay, fitted["kin ridge"].item(), fitted.get("kin centre"))
         around = examples.around(vectors, near, kernel)
-        words, evidence = examples.gather(queries, around, self.offered[:count])
+        words, evidence = examples.gather(photos, around, self.offered[:count])
         before = calibrated(evidence, fitted["kin calibration"])
         # A corpus has none if it is too small to fit, or was fitted before there was a review.
         if "kin review" in fitted:
@@ -79,7 +79,7 @@ class ExampleSource:
             before = second.applied(before, fitted["kin review"])
         if examples.prior is not None:
             starter = examples.prior.starter
-            before *= np.array([[starter.substance(views(query)[0])] for query in queries])
+            before *= np.array([[starter.substance(photo.views[0])] for photo in photos])
         after = refined(
             before,
             lambda places: corpus.cooccurrence(words[places]),

@@ -12,7 +12,8 @@ from .calibration import calibrated, fit_calibration, surprise
 from .corpus import Corpus, Neighbours
 from .examples import UNFITTED, Examples, Neighbourhood
 from .fusion import fuse, similar_entries
-from .kernel import Kernel, distances, ridge_weights
+from .impression import Photo
+from .kernel import Kernel, distances, regress
 from .kin_examples import bars
 from .kin_settings import KinSettings
 from .proposals import RESTARTS, likeliest, refined
@@ -107,7 +108,7 @@ def _best_kernel(corpus: Corpus, rows: Ints, near: Neighbours, centre: Floats | 
     stakes = 1 / np.sqrt(np.maximum(corpus.frequencies, 1))
 
     def error(kernel: Kernel) -> float:
-        missed = csr_array(fuse(ridge_weights(apart, kernel) * found, present) - truth)
+        missed = csr_array(fuse(regress(apart, kernel).weights * found, present) - truth)
         return float(np.square(missed.data) @ stakes[missed.indices])
 
     kernels = (Kernel(decay / typical, ridge, centre) for decay, ridge in product(_DECAYS, _RIDGES))
@@ -126,7 +127,8 @@ def _trial(examples: Examples, rows: Ints, around: Neighbourhood) -> _Trial:
     own = examples.corpus.keywords(rows)
     # The neighbours may have no word at all, and a trial needs one.
     first = np.zeros(1, np.int64)
-    words, evidence = examples.gather(list(map(Query, around.queries)), around, first, own)
+    photos = [Photo(Query(each)) for each in around.queries]
+    words, evidence = examples.gather(photos, around, first, own)
     best = likeliest(calibrated(evidence, UNFITTED["kin calibration"]), _CANDIDATES)
     truth = np.take_along_axis(own[:, words].toarray() > 0, best, 1)
     return _Trial(words[best], np.take_along_axis(evidence, best[None], 2), truth)

@@ -10,13 +10,14 @@ import numpy as np
 from .arrays import Floats, Ints
 from .calibration import calibrated
 from .corpus import Corpus
+from .impression import Photo, probabilities
 from .kin_settings import KinSettings
 from .kin_starter import implied
 from .learning import LEAST_EXAMPLES, LEAST_STRENGTH, Learnt, distinctive, learn, likeness
 from .meaning import Meaning, meaning
 from .proposals import WITNESSES, Proposal, Proposed, likeliest
 from .records import Query, Reason, Witness
-from .starter import Starter, views
+from .starter import Starter
 
 THRESHOLD = 0.45
 BACKGROUND = 400
@@ -87,9 +88,9 @@ class Lessons:
     def seen(self, vectors: Floats) -> Floats:
         return distinctive(vectors, self.starter.fitted["centre"])
 
-    def known(self, photo: Floats) -> Floats:
-        """(words,) The starter's scores for one photo's views."""
-        return implied(self.starter, self.starter.probabilities(photo))
+    def known(self, photo: Photo) -> Floats:
+        """(words,) The starter's scores."""
+        return implied(self.starter, probabilities(self.starter, photo))
 
     @cached_property
     def _background(self) -> Floats:
@@ -109,7 +110,7 @@ class Lessons:
         meant = None
         if not spelling.common:
             inspected = vectors[_spread(np.arange(len(vectors)), _INSPECTED)]
-            scores = np.stack([self.known(views(Query(each))) for each in inspected])
+            scores = np.stack([self.known(Photo(Query(each))) for each in inspected])
             shared = np.median(scores, axis=0)
             if _may_name_a_person(self.starter, shared, likeness(examples), spelling):
                 return None
@@ -150,13 +151,13 @@ class LibrarySource:
     confirmations: Mapping[str, Floats]
     """The vectors of the photos that each word was confirmed for."""
 
-    def propose(self, queries: Sequence[Query], count: int) -> list[Proposal]:
-        return [self._propose(views(query)) for query in queries]
+    def propose(self, photos: Sequence[Photo], count: int) -> list[Proposal]:
+        return list(map(self._propose, photos))
 
-    def _propose(self, photo: Floats) -> Proposal:
-        lessons, tagged = self.lessons, self.lessons.tagged
-        rows = tagged.search(photo[:1], _NEAREST).rows[0]
-        seen, substance = lessons.seen(photo), float(lessons.starter.substance(photo[0]))
+    def _propose(self, photo: Photo) -> Proposal:
+        lessons, tagged, views = self.lessons, self.lessons.tagged, photo.views
+        rows = tagged.search(views[:1], _NEAREST).rows[0]
+        seen, substance = lessons.seen(views), float(lessons.starter.substance(views[0]))
         known = cache(partial(lessons.known, photo))
         scores: dict[str, float] = {}
         taught: dict[str, _Lesson] = {}
@@ -168,7 +169,7 @@ class LibrarySource:
             taught[spelled] = lesson
         confidence = max(scores.values(), default=0)
         for word, photos in self.confirmations.items():
-            if (photos @ photo[0]).max() > _SAME_PHOTO and (spelled := self.spell(word)):
+            if (photos @ views[0]).max() > _SAME_PHOTO and (spelled := self.spell(word)):
                 scores[spelled] = 1.0
         bar = THRESHOLD if self.settings.threshold is None else self.settings.threshold
 
@@ -190,13 +191,13 @@ class LibrarySource:
 
 
 def doubt(
-    rejections: Mapping[str, Floats], identity: Callable[[str], str], query: Query, word: str
+    rejections: Mapping[str, Floats], identity: Callable[[str], str], photo: Photo, word: str
 ) -> float:
     """A factor by which a word that was rejected for one photo fades from its near twins."""
     photos = rejections.get(identity(word)) if rejections else None
     if photos is None:
         return 1
-    return float(np.interp((photos @ views(query)[0]).max(), _DOUBTED, (1, 0)))
+    return float(np.interp((photos @ photo.views[0]).max(), _DOUBTED, (1, 0)))
 
 
 def _spread(rows: Ints, count: int) -> Ints:

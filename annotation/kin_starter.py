@@ -7,10 +7,11 @@ from math import inf
 import numpy as np
 
 from .arrays import Bools, Floats, Ints
+from .impression import Photo, probabilities
 from .kin_settings import KinSettings
 from .proposals import WITNESSES, Proposal, Proposed, likeliest, refined
-from .records import Query, Reason, Witness
-from .starter import Listed, Starter, views
+from .records import Reason, Witness
+from .starter import Listed, Starter
 from .walk import similarity
 
 THRESHOLD = 0.65
@@ -19,7 +20,6 @@ REJECT = 0.55
 # Words are rivals if their prompts are this alike, and the scenes seldom have them together.
 _ALIKE = 0.925
 _SELDOM = 0.12
-_SUBJECTS = 3
 
 
 @dataclass(frozen=True)
@@ -32,12 +32,12 @@ class StarterSource:
     places: Ints
     """Where each stands among the starter's words, followed by the other listed words."""
 
-    def propose(self, queries: Sequence[Query], count: int) -> list[Proposal]:
-        return [self._propose(views(query), count) for query in queries]
+    def propose(self, photos: Sequence[Photo], count: int) -> list[Proposal]:
+        return [self._propose(photo, count) for photo in photos]
 
-    def _propose(self, photo: Floats, count: int) -> Proposal:
+    def _propose(self, photo: Photo, count: int) -> Proposal:
         starter, settings = self.starter, self.settings
-        before = starter.probabilities(photo, self.listed)
+        before = probabilities(starter, photo, self.listed)
         c = float(starter.fitted["c"][0]) if settings.c is None else settings.c
         walked = refined(before[None], starter.cooccurrence, c)[0]
         scores = implied(starter, walked)
@@ -52,7 +52,7 @@ class StarterSource:
             shown = likeliest(scores[: len(starter.words)], count)
             shown = shown[scores[shown] >= threshold]
             hidden = shown[_folded(starter, shown) | _incidental(starter, photo, shown)]
-            bars[np.isin(chosen, hidden)] = inf
+            bars[(chosen[:, None] == hidden).any(axis=1)] = inf
         places = dict(
             zip((self.spellings[int(each)] for each in best), chosen.tolist(), strict=True)
         )
@@ -61,7 +61,7 @@ class StarterSource:
             place = places[word]
             cause = _narrowest_cause(starter, walked, place)
             implied_by = None if cause == place else starter.words[cause]
-            witnesses = _witnesses(starter, photo, cause)
+            witnesses = _witnesses(starter, photo.views, cause)
             return Reason(word, witnesses, float(before[cause]), float(walked[cause]), implied_by)
 
         proposed = map(Proposed, scores[chosen].tolist(), bars.tolist())
@@ -89,12 +89,10 @@ def _folded(starter: Starter, words: Ints) -> Bools:
     return np.count_nonzero(related[:, ~folded], axis=1) == 0
 
 
-def _incidental(starter: Starter, photo: Floats, words: Ints) -> Bools:
+def _incidental(starter: Starter, photo: Photo, words: Ints) -> Bools:
     """Which of some words are details that the photo as a whole is not about."""
-    details = starter.details[words]
-    if not details.any():
-        return details
-    return details & ~np.isin(words, likeliest(starter.prompts @ photo[0], _SUBJECTS))
+    subjects = photo.impression(starter).subjects
+    return starter.details[words] & (words[:, None] != subjects).all(axis=1)
 
 
 def _narrowest_cause(starter: Starter, scores: Floats, word: int) -> int:
@@ -104,11 +102,11 @@ def _narrowest_cause(starter: Starter, scores: Floats, word: int) -> int:
     return int(family[scores[family].argmax()]) if scores[family].max() > scores[word] else word
 
 
-def _witnesses(starter: Starter, photo: Floats, word: int) -> list[Witness]:
+def _witnesses(starter: Starter, views: Floats, word: int) -> list[Witness]:
     """The word's scenes, by their weight for the view that speaks most for it."""
     if word >= len(starter.words):
         return []
-    rows, weights = starter.retrieve(photo)
+    rows, weights = starter.retrieve(views)
     votes = weights * starter.keywords[rows.ravel()][:, [word]].toarray().reshape(rows.shape)
     view = votes.sum(axis=1).argmax()
     return [

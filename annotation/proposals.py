@@ -6,7 +6,8 @@ from typing import NamedTuple, Protocol
 import numpy as np
 
 from .arrays import Floats, Ints
-from .records import Query, Reason
+from .impression import Photo
+from .records import Reason
 from .walk import similarity, walk
 
 WALKED = 24
@@ -31,8 +32,8 @@ class Proposal(NamedTuple):
 
 
 class Source(Protocol):
-    def propose(self, queries: Sequence[Query], count: int) -> list[Proposal]:
-        """At least each query's `count` likeliest words, where the source has so many."""
+    def propose(self, photos: Sequence[Photo], count: int) -> list[Proposal]:
+        """At least each photo's `count` likeliest words, where the source has so many."""
         ...
 
 

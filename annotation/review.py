@@ -42,7 +42,7 @@ def review(
     carriers = _carriers(around, words)
     closeness = np.sqrt(neighbour_weights(around.near.distances, None))[:, :, None]
     closeness /= closeness.sum(axis=1, keepdims=True)
-    missed = misses(around.among, around.kernel, carriers)
+    missed = misses(around.inverse, carriers)
     # Where the neighbours can't tell each other's word, they tell less of the photo's too.
     noise = np.sqrt((closeness * np.square(missed)).sum(axis=1))
     kinds = [

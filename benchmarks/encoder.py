@@ -15,7 +15,7 @@ from labelled import COCO_TRAINING_ROWS, labelled
 from scipy.special import log_softmax
 
 from kintag.annotation.arrays import Bools, Floats
-from kintag.annotation.starter import views
+from kintag.annotation.impression import Photo
 from kintag.evaluation.measures import average_precision, per_word
 from kintag.settings import Settings
 from kintag.vision.text import TextTower
@@ -24,7 +24,7 @@ from kintag.vision.text import TextTower
 def both_towers(manifest: Path, part: slice) -> tuple[dict[str, Floats], list[set[str]]]:
     """Each tower's vectors (photos, 1 + regions, width), and the photos' keywords."""
     both = [labelled(manifest, part, exact=exact) for exact in (True, False)]
-    exact, fast = (np.stack(list(map(views, each.queries))) for each in both)
+    exact, fast = (np.stack([Photo(query).views for query in each.queries]) for each in both)
     rows = both[0].rows
     cosines = (exact * fast).sum(axis=2)
     print(

@@ -19,13 +19,14 @@ from labelled import COCO_TRAINING_ROWS, Labelled, coco_words, labelled
 
 from kintag.annotation.arrays import Bools, Floats, Ints
 from kintag.annotation.calibration import fit_calibration, surprise
+from kintag.annotation.impression import Photo, calibration_names, evidence, probabilities
 from kintag.annotation.kin_library import BACKGROUND, HOPELESS
 from kintag.annotation.kin_starter import implied
 from kintag.annotation.learning import LEAST_STRENGTH, distinctive, learn
 from kintag.annotation.meaning import meaning
 from kintag.annotation.proposals import RESTARTS, refined
 from kintag.annotation.records import Query
-from kintag.annotation.starter import Starter, calibration_names, views
+from kintag.annotation.starter import Starter
 from kintag.corpus.starter.loading import FITTED, load_starter
 from kintag.corpus.starter.matching import place
 from kintag.evaluation.measures import average_precision
@@ -65,7 +66,7 @@ def calibrations(
 ) -> dict[str, Floats]:
     """Each word also stands in for one that the starter lacks, with its prompt alone."""
     random = np.random.default_rng(0)
-    evidence, labels = defaultdict[str, list[Floats]](list), defaultdict[str, list[Bools]](list)
+    columns, labels = defaultdict[str, list[Floats]](list), defaultdict[str, list[Bools]](list)
     for query, words, present, judged in training:
         if not judged:
             chosen = random.permutation(len(words))[: random.choice(LIST_SIZES)]
@@ -74,8 +75,8 @@ def calibrations(
         kinds = (~starter.settings[words], starter.settings[words], words != starter.person)
         named = np.setdiff1d(listable, words) if judged else words[:0]
         listed = starter.listed(named, starter.prompts[words], closed=True)
-        for photo in (views(query), views(query)[:1]):
-            known, other = starter.evidence(photo, listed)
+        for photo in (views := Photo(query).views, views[:1]):
+            known, other, _ = evidence(starter, photo, listed)
             found = (known[:, words], known[:, words], other)
             # The evidence for a closed list is that for all words, and then some more kinds.
             for closed, end in ((True, None), (False, -5 if len(photo) > 1 else -2)):
@@ -84,19 +85,19 @@ def calibrations(
                     # A photo's judged words are all plausible, which makes them no natural list.
                     if closed and judged and not name.startswith("settings"):
                         continue
-                    evidence[name].append(each[:end, kept])
+                    columns[name].append(each[:end, kept])
                     labels[name].append(present[kept])
     fitted: dict[str, Floats] = {}
-    for name in evidence:
+    for name in columns:
         # Few settings are labelled, so theirs starts from the calibration of things.
         start = fitted.get(name.replace("settings", "things"))
-        pooled = np.hstack(evidence[name]), np.hstack(labels[name])
+        pooled = np.hstack(columns[name]), np.hstack(labels[name])
         fitted[name] = fit_calibration(*pooled, start, 1 if start is None else 20)
     return fitted
 
 
 def best_restart(starter: Starter, coco: Labelled, words: Ints, truth: Bools) -> Floats:
-    before = np.stack([starter.probabilities(views(query)) for query in coco.queries])
+    before = np.stack([probabilities(starter, Photo(query)) for query in coco.queries])
 
     def loss(c: float) -> float:
         after = np.stack(
@@ -124,8 +125,8 @@ def learning_calibrations(
     """
     random = np.random.default_rng(0)
     scores, whole_scores = (
-        np.stack([implied(starter, starter.probabilities(photo)) for photo in each])
-        for each in (photos, photos[:, :1])
+        np.stack([implied(starter, probabilities(starter, Photo(query))) for query in queries])
+        for queries in ([Query(it[0], it[1:]) for it in photos], map(Query, photos[:, 0]))
     )
     seen, typical = distinctive(photos, centre), distinctive(typical, centre)
     trials = defaultdict[str, list[tuple[Floats, Bools]]](list)
@@ -157,10 +158,13 @@ def learning_calibrations(
 
 def for_learning(data: Path, starter: Starter, coco: Labelled, truth: Bools) -> dict[str, Floats]:
     corel, flickr = (labelled(data / name / "train.jsonl", slice(None)) for name in TRAINING_SETS)
-    sets = [np.stack([views(query)[0] for query in each.queries]) for each in (coco, corel, flickr)]
+    sets = [
+        np.stack([Photo(query).views[0] for query in each.queries])
+        for each in (coco, corel, flickr)
+    ]
     typical = np.vstack([stand_ins(photos, CLUSTERS) for photos in sets])
     centre = np.mean([photos.mean(axis=0) for photos in sets], axis=0)
-    photos = np.stack([views(query) for query in coco.queries])
+    photos = np.stack([Photo(query).views for query in coco.queries])
     learnt = learning_calibrations(starter, photos, truth, centre, typical)
     return {"centre": centre, "stand-ins": typical, **learnt}
 

@@ -16,7 +16,7 @@ from pages import figures, run, table, table_command
 
 from kintag.annotation.arrays import Bools, Floats
 from kintag.annotation.calibration import calibrated, fit_calibration
-from kintag.annotation.starter import views
+from kintag.annotation.impression import Photo, evidence
 from kintag.client import Client, Request, Result
 from kintag.client.text import text_vectors
 from kintag.corpus.starter.loading import load_starter
@@ -93,7 +93,7 @@ def stage_rows(client: Client, data: Path, words: Sequence[str]) -> Iterator[lis
     truth = np.array([[word in row["keywords"] for word in words] for row in rows])
     train, test = slice(COCO_TRAINING_ROWS), slice(COCO_TRAINING_ROWS, None)
     prompts = text_vectors(client, [f"a photo of a {word}." for word in words])
-    mass = np.exp(100 * np.stack([prompts @ views(query)[0] for query in queries[test]]))
+    mass = np.exp(100 * np.stack([prompts @ Photo(query).views[0] for query in queries[test]]))
     softmax = mass / mass.sum(axis=1, keepdims=True)
     yield [
         "the peers' recipe: a softmax over prompts",
@@ -101,13 +101,10 @@ def stage_rows(client: Client, data: Path, words: Sequence[str]) -> Iterator[lis
     ]
     starter, places = load_starter(client.settings.cache), coco_words(data)
     listed = starter.listed(np.array([places[word] for word in words]), prompts[:0], closed=True)
-    evidence = np.stack(
-        [starter.evidence(views(query), listed).known[:, listed.known] for query in queries], axis=1
-    )
+    found = (evidence(starter, Photo(query).views, listed).known for query in queries)
+    kinds = np.stack([each[:, listed.known] for each in found], axis=1)
     for stage, end in STAGES.items():
-        scores = calibrated(
-            evidence[:end, test], fit_calibration(evidence[:end, train], truth[train])
-        )
+        scores = calibrated(kinds[:end, test], fit_calibration(kinds[:end, train], truth[train]))
         yield [stage, mean_average_precision(scores, truth[test])]
 
 

@@ -6,7 +6,8 @@ import pytest
 from kintag.annotation import kin_fitting
 from kintag.annotation.calibration import surprise
 from kintag.annotation.examples import Examples
-from kintag.annotation.kernel import Kernel, distances, misses, ridge_weights
+from kintag.annotation.impression import Photo
+from kintag.annotation.kernel import Kernel, distances, misses, regress
 from kintag.annotation.kin_examples import ExampleSource
 from kintag.annotation.kin_settings import KinSettings
 from kintag.annotation.records import Query
@@ -26,7 +27,7 @@ def examples(vectors, keywords, fitted=None, encoder="features"):
 def proposals(known: Examples, vectors):
     words = known.corpus.words
     source = ExampleSource(known, KinSettings(), words, np.arange(len(words)))
-    return source.propose(list(map(Query, vectors)), len(words))
+    return source.propose([Photo(Query(each)) for each in vectors], len(words))
 
 
 def scores(proposal):
@@ -37,10 +38,10 @@ def test_a_miss_is_what_fusion_from_the_other_neighbours_leaves():
     random, kernel = np.random.default_rng(0), Kernel(0.1, 0.3)
     near = random.normal(size=(1, 9, 6)).astype(np.float32)
     carriers = (random.random((1, 9, 4)) < 0.4).astype(np.float32)
-    found = misses(distances(near[:, 0], near, None).among, kernel, carriers)[0]
+    found = misses(regress(distances(near[:, 0], near, None), kernel).inverse, carriers)[0]
     for left_out in range(9):
         apart = distances(near[:, left_out], np.delete(near, left_out, 1), None)
-        fused = ridge_weights(apart, kernel)[0] @ np.delete(carriers[0], left_out, 0)
+        fused = regress(apart, kernel).weights[0] @ np.delete(carriers[0], left_out, 0)
         assert found[left_out] == pytest.approx(carriers[0, left_out] - fused, abs=1e-4)
 
 

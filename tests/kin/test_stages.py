@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from kintag.annotation import kin_fitting
 from kintag.annotation.calibration import calibrated, fit_calibration
 from kintag.annotation.examples import Examples
-from kintag.annotation.kernel import Kernel, distances, ridge_weights
+from kintag.annotation.kernel import Kernel, distances, regress
 from kintag.annotation.kin import Kin
 from kintag.annotation.kin_examples import ExampleSource
 from kintag.annotation.kin_settings import KinSettings
@@ -51,13 +51,13 @@ def test_ridge_weights_solve_the_kernel_system(number):
     system = np.array([[kernel(a, b) for b in near] for a in near]) + 0.3 * np.eye(9)
     expected = np.linalg.solve(system, [kernel(query, each) for each in near])
     apart = distances(query[None], near[None], None)
-    assert ridge_weights(apart, Kernel(0.1, 0.3))[0] == pytest.approx(expected, abs=1e-4)
+    assert regress(apart, Kernel(0.1, 0.3)).weights[0] == pytest.approx(expected, abs=1e-4)
 
 
 def test_a_burst_of_identical_photos_counts_about_once():
     near = np.array([[1, 0]] * 20 + [[-1, 0]], np.float32)
     apart = distances(np.zeros((1, 2), np.float32), near[None], None)
-    weights = ridge_weights(apart, Kernel(0.5, 0.1))[0]
+    weights = regress(apart, Kernel(0.5, 0.1)).weights[0]
     assert weights[:20].sum() == pytest.approx(weights[20], rel=0.15)
 
 
