@@ -24,7 +24,7 @@ from PIL import Image
 
 from kintag.client import Client
 from kintag.corpus.walk import walk
-from kintag.desktop.folders import forget_folder
+from kintag.desktop.forgetting import forget_folder
 from kintag.desktop.indexing import index_folders, open_folders
 from kintag.desktop.scanning import queue_pending, scan_folder
 from kintag.desktop.watching import watch_folders

@@ -20,11 +20,11 @@ from kintag.annotation.impression import Photo, evidence
 from kintag.client import Client, Request, Result
 from kintag.client.text import text_vectors
 from kintag.corpus.starter.loading import load_starter
-from kintag.desktop.folders import find_folder, forget_folder
+from kintag.desktop.forgetting import forget
 from kintag.desktop.indexing import index_folders
 from kintag.evaluation import measures
 
-# Each stage's last kind of evidence, in the order of `Starter.evidence`.
+# Each stage's last kind of evidence, in the order of `impression.evidence`.
 STAGES = {
     "our prompts, on the whole photo": 1,
     "+ regions": 2,
@@ -179,7 +179,7 @@ def teaching_tables(client: Client, data: Path) -> dict[str, str]:
                 (word, measures.pooled([found - set(true[:EXAMPLES])], [set(true[EXAMPLES:])]))
             )
             library.undo(true[:EXAMPLES], ["zorblax"])
-        forget_folder(client, find_folder(client, folder))
+        forget(client, [folder])
     rows.append(("**mean**", measures.mean_accuracy([each for _, each in rows])))
     cells = ([word, figures(*each, digits=2)] for word, each in rows)
     return {"teaching": table(["what the word means", "precision / recall"], cells)}

@@ -6,8 +6,8 @@ from pathlib import Path
 
 import click
 
-from ..desktop import progress
-from ..desktop.folders import exclude_patterns, find_folder, forget_folder, include_patterns
+from ..desktop import forgetting, progress
+from ..desktop.folders import exclude_patterns, find_folder, include_patterns
 from . import output
 from .connection import connected
 
@@ -82,12 +82,11 @@ def include(path: Path, patterns: Sequence[str]) -> None:
 
 
 @folders.command()
-@folders_argument
+@click.argument("paths", metavar="PATH...", nargs=-1, required=True, type=_PATH)
 def forget(paths: Sequence[Path]) -> None:
     """Take folders out of the library, with their photos' tags and corrections.
 
-    No file is touched.
+    A PATH may also be a photo that confirm or reject added outside the folders. No file is touched.
     """
     with connected(workers=False) as client:
-        for folder in [find_folder(client, path) for path in paths]:
-            forget_folder(client, folder)
+        forgetting.forget(client, paths)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import hashlib
 import os
 from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -18,7 +19,7 @@ from ..models.files import FileRow
 from ..models.folder_tables import LOOSE
 from ..models.folders import all_folders, lock_folder, parent_of
 from ..models.job_tables import Queue
-from ..models.photos import spellings
+from ..models.photos import known_file, spellings
 from ..models.submissions import PHOTO_CHUNK, NewJob, enqueue
 
 if TYPE_CHECKING:
@@ -105,9 +106,7 @@ def add_photo(client: Client, path: str | Path) -> int:
     names = spellings(path)
     file = Path(names[0])
     alone = Seen(*size_and_time(file), Companions([], None, True), 0)
-
-    def find(connection: Connection) -> FileRow | None:
-        return next(filter(None, (files.file_at(connection, name) for name in names)), None)
+    find = partial(known_file, path=path)
 
     def submit(connection: Connection) -> int:
         around = [(each, name) for each in all_folders(connection) for name in names]

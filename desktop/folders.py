@@ -1,4 +1,4 @@
-"""Adding folders to the library, following one that was renamed, and forgetting them."""
+"""Adding folders to the library, setting them up, and following one that was renamed."""
 
 import glob
 import os
@@ -16,11 +16,11 @@ from ..corpus.walk import Tree
 from ..errors import NotFoundError, UsageError
 from ..models import files, folders
 from ..models.folders import Folder, Naming
-from ..models.photos import delete_fileless, spellings
+from ..models.photos import spellings
 from ..models.sidecars import doubt_folder, drop_failed_writes
 from .scanning import check_online, identity_of, scan_folder
 
-_PHOTOS_A_STEP = 2000
+PHOTOS_A_STEP = 2000
 _SAMPLE = 20
 
 
@@ -105,24 +105,6 @@ def include_patterns(client: Client, folder: Folder, patterns: Sequence[str]) ->
     configure_folder(client, folder, exclude=kept)
 
 
-def forget_folder(client: Client, folder: Folder) -> None:
-    """Take a folder out of the library, with the photos and corrections that only it has."""
-
-    def step(connection: Connection) -> bool:
-        folders.lock_folder(connection, folder.id)
-        folders.drop_directories(connection, folder.id)
-        gone = files.delete_files(connection, folder.id, _PHOTOS_A_STEP)
-        if shown := set(filter(None, gone)):
-            photos_changed(connection, shown)
-            delete_fileless(connection, shown)
-        if len(gone) < _PHOTOS_A_STEP:
-            folders.delete_folder(connection, folder.id)
-        return len(gone) == _PHOTOS_A_STEP
-
-    while client.transact(step):
-        pass
-
-
 def _as_pattern(folder: Folder, given: str) -> str:
     """A path as the shell completes it would match nothing, so it is put from the folder on."""
     is_from_folder = not given.startswith(".") and os.path.lexists(folder.path + given)
@@ -159,7 +141,7 @@ def _rename(folder: Folder, root: str, connection: Connection) -> None:
     folders.lock_folder(connection, folder.id)
     folders.update_folder(connection, folder.id, path=root)
     after = 0
-    while shown := files.photos_of_folder(connection, folder.id, after, _PHOTOS_A_STEP):
+    while shown := files.photos_of_folder(connection, folder.id, after, PHOTOS_A_STEP):
         photos_changed(connection, shown)
         after = shown[-1]
 

@@ -121,13 +121,17 @@ def mark_moved_away(connection: Connection, file_ids: Collection[int]) -> None:
         connection.execute(update(directories).where(changed).values(digest=None))
 
 
-def delete_files(connection: Connection, folder: int, limit: int) -> Sequence[int | None]:
-    """Delete some of a folder's files, and return the photo of each."""
+def some_files(connection: Connection, folder: int, limit: int) -> Sequence[int]:
     batch = select(files.c.id).where(files.c.folder == folder).limit(limit)
-    gone = delete(files).where(files.c.id.in_(batch.correlate(None)))
+    return connection.execute(batch).scalars().all()
+
+
+def delete_files(connection: Connection, ids: Collection[int]) -> set[int]:
+    """Returns the photos that they showed."""
+    gone = delete(files).where(files.c.id.in_(ids))
     rows = connection.execute(gone.returning(files.c.photo, files.c.job)).all()
     cancel_jobs(connection, [job for _, job in rows if job is not None])
-    return [photo for photo, _ in rows]
+    return {photo for photo, _ in rows if photo is not None}
 
 
 def renew_pending(connection: Connection, folder: int) -> None:

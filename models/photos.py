@@ -7,7 +7,7 @@ from pathlib import Path
 from sqlalchemy import Connection, delete, exists, func, select, update
 from sqlalchemy.dialects.postgresql import insert
 
-from .files import file_at
+from .files import FileRow, file_at
 from .folder_tables import files, fingerprints, photos
 from .job_tables import encodings
 
@@ -19,10 +19,15 @@ def spellings(path: str | Path) -> list[str]:
     return list(dict.fromkeys(map(str, real_starts)))
 
 
+def known_file(connection: Connection, path: str | Path) -> FileRow | None:
+    """The present file at a path, in any of its spellings."""
+    return next(filter(None, (file_at(connection, each) for each in spellings(path))), None)
+
+
 def photo_at(connection: Connection, path: str | Path) -> int | None:
     """The photo that the library last saw in a file."""
-    rows = (file_at(connection, spelling) for spelling in spellings(path))
-    return next((row.photo for row in rows if row is not None), None)
+    row = known_file(connection, path)
+    return None if row is None else row.photo
 
 
 def find_fingerprints(connection: Connection, hashes: Collection[bytes]) -> dict[bytes, int]:

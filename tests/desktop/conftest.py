@@ -5,7 +5,7 @@ from contextlib import contextmanager
 import pytest
 
 from kintag.client.library_sync import current_tags
-from kintag.desktop.folders import forget_folder
+from kintag.desktop.forgetting import forget_folder
 from kintag.desktop.indexing import index_folders, open_folders
 from kintag.desktop.watching import watch_folders
 from kintag.models.folders import all_folders

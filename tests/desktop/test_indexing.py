@@ -270,6 +270,19 @@ def test_a_forgotten_folder_leaves_the_library_and_keeps_its_files(desk):
     assert file.exists()
 
 
+def test_a_photo_that_was_confirmed_outside_the_folders_can_be_forgotten(desk):
+    inside, outside = desk.put("indexed/a.jpg"), desk.put("b.jpg", 1)
+    desk.index(inside.parent)
+    desk.client.library.confirm([inside, outside], ["keepsake"])
+    refused = desk.kintag("folders", "forget", outside, inside)
+    assert (refused.returncode, "folders exclude" in refused.stderr) == (2, True)
+    assert desk.found("keepsake") == [str(outside), str(inside)]
+    assert desk.kintag("folders", "forget", outside).returncode == 0
+    assert desk.found("keepsake") == [str(inside)]
+    assert desk.sql("SELECT id FROM photos") == [desk.photo(inside)]
+    assert outside.exists()
+
+
 def test_a_folder_that_does_not_exist_is_a_wrong_call(desk):
     run = desk.kintag("index", desk.root / "typo")
     assert (run.returncode, "no such folder" in run.stderr) == (2, True)

@@ -10,7 +10,7 @@ from sqlalchemy import insert, text
 
 from kintag.annotation.records import Annotation, Tag
 from kintag.client.library_sync import current_tags, photos_changed, store_annotations
-from kintag.desktop.folders import forget_folder
+from kintag.desktop.forgetting import forget_folder
 from kintag.desktop.indexing import index_folders, open_folders
 from kintag.models.corpora_tables import LIBRARY
 from kintag.models.files import mark_missing
