@@ -7,7 +7,7 @@ import numpy as np
 from PIL import Image, ImageCms
 
 _DEEP_GREYS = ("I", "I;16", "I;16B", "I;16L", "I;16N", "F")
-_STRIP_PIXELS = 4_000_000
+_STRIP_PIXELS = 200_000
 
 
 def to_srgb(image: Image.Image, size: int) -> Image.Image:

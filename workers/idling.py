@@ -1,4 +1,4 @@
-"""A pool process gives its memory back when it has been idle for a while."""
+"""A pool process reuses its memory while it works, and gives it back when it has been idle."""
 
 import ctypes
 import gc
@@ -8,9 +8,16 @@ from contextlib import contextmanager
 
 IDLE_SECONDS = 120.0
 
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
 _releases: set[Callable[[], object]] = set()
 _busy = threading.Lock()
 _idle_timer: threading.Timer | None = None
+
+
+def keep_freed_memory() -> None:
+    """For this process and its forks. Fresh pages would take a fifth of a HEIC's decoding."""
+    _tell_glibc("mallopt", _M_MMAP_THRESHOLD, 32 << 20)
+    _tell_glibc("mallopt", _M_TRIM_THRESHOLD, 96 << 20)
 
 
 def release_when_idle(release: Callable[[], object]) -> None:
@@ -39,6 +46,9 @@ def _release() -> None:
         while _releases:
             _releases.pop()()
         gc.collect()
-        # glibc keeps freed memory for itself until it is told otherwise.
-        if trim := getattr(ctypes.CDLL(None), "malloc_trim", None):
-            trim(0)
+        _tell_glibc("malloc_trim", 0)
+
+
+def _tell_glibc(function: str, *arguments: int) -> None:
+    if found := getattr(ctypes.CDLL(None), function, None):
+        found(*arguments)

@@ -26,6 +26,7 @@ from ..models.job_tables import QUEUES, Queue
 from ..settings import Settings
 from .app import create_app, qualified
 from .dispatcher import dispatch
+from .idling import keep_freed_memory
 from .relay import relay
 from .sweep import retire, sweep
 from .tasks import handler_for
@@ -112,6 +113,7 @@ def _fork(title: str, part: Callable[[], object], lifeline: tuple[int, int]) -> 
 def _run_pool(settings: Settings, worker: str, queue: Queue) -> None:
     if queue == "bulk":
         os.nice(settings.niceness)
+    keep_freed_memory()
     create_app(settings, worker).Worker(
         hostname=f"{queue}-{os.getppid()}@{socket.gethostname()}",
         queues=[qualified(queue)],
