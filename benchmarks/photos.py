@@ -63,6 +63,8 @@ def new_copies(photos: Sequence[Path], count: int, home: Path) -> list[Path]:
     for number, photo in enumerate(islice(cycle(photos), count)):
         padding = b"\0\0\0\x10free" + os.urandom(8)
         (folder / f"{number:06}{photo.suffix}").write_bytes(photo.read_bytes() + padding)
+    # Otherwise the first timed commit would wait for these files to reach the disk.
+    os.sync()
     return sorted(folder.iterdir())
 
 
