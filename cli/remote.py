@@ -110,10 +110,6 @@ class _Remote:
             raise InputError(
                 f"it is a photo, but the corpus holds {self._kind}. Name another corpus."
             )
-        if self._kind == "siglip2":
-            from ..vision.preparation import prepare
-
-            prepare(self._settings)
         return self._kind
 
     def _encode(self, photo: bytes) -> bytes:
