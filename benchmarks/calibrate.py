@@ -25,7 +25,7 @@ from kintag.vision.download import CALIBRATION_FILE
 from kintag.vision.int8 import int8_layers
 from kintag.vision.linear_layers import image_layers, text_layers
 from kintag.vision.merging import LIMITS
-from kintag.vision.patches import embedding, patches
+from kintag.vision.patches import colours_layer, embed
 from kintag.vision.rounding import rounded_layers
 from kintag.vision.text import TextTower
 from kintag.vision.tower import ImageTower
@@ -46,7 +46,7 @@ TYPICAL_IMPORTANCE = -7.2
 
 def typical_inputs(layers: Layers, run: Callable[[Layers], object]) -> dict[str, Floats]:
     """The centre and spread of each layer's inputs, in which the few huge tokens count no more
-    than others. Those that come from GELU get none: most are zero, and have to stay zero.
+    than others. Those from GELU and the patches' detail get none: zeros have to stay zero.
     """
     seen: dict[str, list[Floats]] = defaultdict(list)
 
@@ -61,7 +61,8 @@ def typical_inputs(layers: Layers, run: Callable[[Layers], object]) -> dict[str,
         spread = np.sqrt(np.average(squares, axis=0, weights=1 / squares.mean(axis=1)))
         return np.stack([centre, spread], dtype=np.float32)
 
-    run({name: each if "fc2" in name else partial(watch, name) for name, each in layers.items()})
+    watched = [name for name in layers if not name.endswith(("fc2", "detail"))]
+    run({**layers, **{name: partial(watch, name) for name in watched}})
     return {name: summarise(np.vstack(tokens)) for name, tokens in seen.items()}
 
 
@@ -84,7 +85,7 @@ def gradients(tower: GradientTower, first_tokens: Floats) -> Floats:
 
 
 def fit_comparison(tokens: Floats, gradients: Floats, photos: int) -> Floats:
-    """The layer that `merging.merge` takes, with its bias as the last column."""
+    """The layer that `merging.choose_groups` takes, with its bias as the last column."""
     width, centre = tokens.shape[1], tokens.mean(axis=0)
     squares = np.square(gradients).sum(axis=1)
     logs, centred = np.log(squares), tokens - centre
@@ -104,10 +105,10 @@ def fit_comparison(tokens: Floats, gradients: Floats, photos: int) -> Floats:
 
 def calibrate(photos: list[Image.Image], settings: Settings) -> dict[str, Floats]:
     model, texts = Weights.open(settings), list(scenes())
-    embed, layers = embedding(model), dict(image_layers(model))
+    colours, layers = colours_layer(model), dict(image_layers(model))
     typical = {
         "image": typical_inputs(
-            layers, lambda watched: list(map(ImageTower(embed, watched).encode, photos[::4]))
+            layers, lambda watched: list(map(ImageTower(colours, watched).encode, photos[::4]))
         ),
         "text": typical_inputs(
             dict(text_layers(model)),
@@ -118,9 +119,11 @@ def calibrate(photos: list[Image.Image], settings: Settings) -> dict[str, Floats
     tower = GradientTower(model, int8_layers(rounded_layers(model, "image", found)))
     torch.manual_seed(0)
     torch.set_flush_denormal(True)
-    seen = np.concatenate([gradients(tower, embed(patches(photo))) for photo in photos], axis=2)
+    first_tokens = (embed(photo, colours, layers["detail"]) for photo in photos)
+    seen = np.concatenate([gradients(tower, each) for each in first_tokens], axis=2)
     for index, (tokens, slopes) in zip(LIMITS, seen, strict=True):
-        found[f"{index}.compare"] = fit_comparison(tokens, slopes, len(photos))
+        found[f"fitted image.{index}.compare"] = fit_comparison(tokens, slopes, len(photos))
+        found[f"image.{index}.compare"] = found[f"image.{index}.fc1"]
     return found
 
 

@@ -38,7 +38,9 @@ class _Linear(torch.autograd.Function):
 class GradientTower:
     def __init__(self, model: Weights, layers: Layers) -> None:
         floats = dict(image_layers(model))
-        self._layers, self._probes = layers, torch.from_numpy(floats.pop("head.probes").weight)
+        sparse = {name: round_layer(layer) for name, layer in floats.items() if name not in layers}
+        self._layers = {**int8_layers(sparse), **layers}
+        self._probes = torch.from_numpy(floats.pop("head.probes").weight)
         turned = {name: layer.weight.T for name, layer in floats.items()}
         self._backwards = int8_layers(
             {name: round_layer(Affine(it, np.zeros(len(it), "f"))) for name, it in turned.items()}
@@ -62,11 +64,12 @@ class GradientTower:
             tokens = tokens + self._linear(f"{index}.out", mixed.swapaxes(0, 1).flatten(1))
             watch(index, tokens)
             if index in limits:
-                compare = self._layers[f"{index}.compare"]
-                groups, weights = choose_groups(
-                    tokens.detach().numpy(), sizes, compare, limits[index]
-                )
+                standard = _standardise(tokens)
+                compared = self._layers[f"{index}.compare"](standard.detach().numpy())
+                groups, weights = choose_groups(compared, sizes, limits[index])
                 shares = torch.from_numpy((groups == np.unique(groups)[:, None]) * weights)
+                if adapter:
+                    shares = shares * (standard @ adapter.weighing).exp()
                 lengths = shares @ tokens.norm(dim=1) / shares.sum(1)
                 tokens, owners = (
                     _parts.normalize(shares @ tokens) * lengths[:, None],

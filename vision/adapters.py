@@ -12,10 +12,12 @@ from .lanes import dot
 
 
 class Adapter(NamedTuple):
-    """One layer's. All but `shift` count in proportion to the logarithm of a token's size."""
+    """One layer's. Those after `shift` count in proportion to the logarithm of a token's size."""
 
     powers: Floats
     """(heads,) As a key, a token counts as its size to this power."""
+    weighing: Floats
+    """Along this, a standardised token weighs more in its group's mean."""
     shift: Floats
     sized_shift: Floats
     gain: Floats

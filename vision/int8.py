@@ -11,8 +11,9 @@ from ..annotation.arrays import Floats
 from .activations import gelu
 from .compiling import compiled
 from .instructions import AHEAD, CHOSEN, multiply_tile
-from .lanes import LANES, add_up, fused, load, spread
+from .lanes import LANES, add_up, fused, load, spread, store
 from .quantisation import BLOCK, CODE_LENGTH, PANEL, Rounded
+from .sparse import Columns, after_gelu
 
 _ROWS, _ZERO = CHOSEN.rows, CHOSEN.zero
 _FIRST_HALF = (np.arange(LANES) % 4 < 2).astype(np.float32)
@@ -21,11 +22,12 @@ _Coded = tuple[NDArray[np.uint8], Floats]
 """Codes (tiles, blocks, rows of a tile, BLOCK), and what a step of each is worth."""
 
 
-def int8_layers(layers: Mapping[str, Rounded]) -> dict[str, Callable[[Floats], Floats]]:
-    """Each layer as a function, and for each "fc1" and "fc2" one named "mlp" that does both."""
+def int8_layers(layers: Mapping[str, Rounded | Columns]) -> dict[str, Callable[[Floats], Floats]]:
+    """Each `Rounded` as a function, and for each "fc1" and "fc2" an "mlp" that does both."""
+    dense = {name: layer for name, layer in layers.items() if isinstance(layer, Rounded)}
     networks = [name.removesuffix(".fc1") for name in layers if name.endswith(".fc1")]
-    return {name: partial(int8_linear, layer) for name, layer in layers.items()} | {
-        f"{name}.mlp": partial(_int8_network, layers[f"{name}.fc1"], layers[f"{name}.fc2"])
+    return {name: partial(int8_linear, layer) for name, layer in dense.items()} | {
+        f"{name}.mlp": partial(_int8_network, dense[f"{name}.fc1"], layers[f"{name}.fc2"])
         for name in networks
     }
 
@@ -35,7 +37,9 @@ def int8_linear(layer: Rounded, tokens: Floats) -> Floats:
     return _linear(_inputs(layer, tokens), layer)[: len(tokens)]
 
 
-def _int8_network(first: Rounded, second: Rounded, tokens: Floats) -> Floats:
+def _int8_network(first: Rounded, second: Rounded | Columns, tokens: Floats) -> Floats:
+    if isinstance(second, Columns):
+        return after_gelu(int8_linear(first, tokens), second)
     return _network(_inputs(first, tokens), first, second)[: len(tokens)]
 
 
@@ -94,10 +98,10 @@ def _code(tokens: Floats, first: int, layer: Rounded, block: int, coded: _Coded)
         steps[token // _ROWS, block, token % _ROWS] = length / np.float32(CODE_LENGTH)
     for token in range(len(tokens)):
         values, own = tokens[token, first:], codes[token // _ROWS, block, token % _ROWS]
-        factor = np.float32(1) / steps[token // _ROWS, block, token % _ROWS]
-        for place in range(BLOCK):
-            code = (values[place] - centre[place]) * gain[place] * factor
-            own[place] = np.int32(np.rint(code)) + _ZERO
+        factor = spread(np.float32(1) / steps[token // _ROWS, block, token % _ROWS])
+        for part in range(BLOCK // LANES):
+            moved = (load(values, part) - load(centre, part)) * load(gain, part)
+            store(own, part, fused(moved, factor, spread(_ZERO)))
 
 
 @compiled

@@ -1,6 +1,7 @@
 """A number type for compiled functions: sixteen floats that stay in the processor's registers.
 
-`load` and `store` take the nth LANES values of an array in C's order. The operators are +, - and *.
+`load` and `store` take the nth LANES values of an array in C's order. `load` reads integers as
+signed, and `store` rounds to them. The operators are +, -, * and /.
 """
 
 import operator
@@ -17,7 +18,8 @@ from .compiling import compiled
 
 LANES = 16
 
-_VECTOR, _WORD = ir.VectorType(ir.FloatType(), LANES), ir.IntType(32)
+_WORD = ir.IntType(32)
+VECTOR, WORDS = ir.VectorType(ir.FloatType(), LANES), ir.VectorType(_WORD, LANES)
 
 
 class _Lanes(types.Type):
@@ -25,42 +27,45 @@ class _Lanes(types.Type):
 
 
 _LANES = _Lanes("lanes")
-register_model(_Lanes)(lambda owner, kind: models.PrimitiveModel(owner, kind, _VECTOR))
+register_model(_Lanes)(lambda owner, kind: models.PrimitiveModel(owner, kind, VECTOR))
+
+
+def rounded(builder: Any, values: Any) -> Any:
+    """Words whose low 16 bits are the nearest integers. A float of this size counts in ones."""
+    return builder.bitcast(builder.fadd(values, VECTOR(1.5 * 2**23)), WORDS)
 
 
 def _row(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
     data = context.make_array(signature.args[0])(context, builder, arguments[0]).data
-    return builder.gep(builder.bitcast(data, _VECTOR.as_pointer()), [arguments[1]])
+    kind = ir.VectorType(context.get_data_type(signature.args[0].dtype), LANES)
+    return builder.gep(builder.bitcast(data, kind.as_pointer()), [arguments[1]])
 
 
 def _load(_: Any, array: Any, row: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return builder.load(_row(context, builder, signature, arguments), align=4)
+        values = builder.load(_row(context, builder, signature, arguments), align=1)
+        return values if values.type == VECTOR else builder.sitofp(values, VECTOR)
 
     return _LANES(array, types.intp), emit
 
 
 def _store(_: Any, array: Any, row: Any, value: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        builder.store(arguments[2], _row(context, builder, signature, arguments), align=4)
+        row, values = _row(context, builder, signature, arguments), arguments[2]
+        if array.dtype != types.float32:
+            kind = ir.VectorType(context.get_data_type(array.dtype), LANES)
+            values = builder.trunc(rounded(builder, values), kind)
+        builder.store(values, row, align=1)
 
     return types.void(array, types.intp, _LANES), emit
 
 
 def _spread(_: Any, value: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        first = builder.insert_element(_VECTOR(None), arguments[0], _WORD(0))
-        return builder.shuffle_vector(first, first, ir.VectorType(_WORD, LANES)(None))
+        first = builder.insert_element(VECTOR(None), arguments[0], _WORD(0))
+        return builder.shuffle_vector(first, first, WORDS(None))
 
     return _LANES(types.float32), emit
-
-
-def _fused(_: Any, value: Any, factor: Any, term: Any) -> Any:
-    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        kind, name = ir.FunctionType(_VECTOR, [_VECTOR] * 3), f"llvm.fmuladd.v{LANES}f32"
-        return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), arguments)
-
-    return _LANES(_LANES, _LANES, _LANES), emit
 
 
 def _add_up(_: Any, value: Any) -> Any:
@@ -75,15 +80,27 @@ def _add_up(_: Any, value: Any) -> Any:
     return single(_LANES), emit
 
 
-def _binary(build: Callable[[Any, Any, Any], Any]) -> Any:
-    def typed(_: Any, one: Any, other: Any) -> Any:
-        return _LANES(_LANES, _LANES), lambda _, builder, __, both: build(builder, *both)
+def lanewise(build: Callable[..., Any]) -> Any:
+    """A function of lanes for compiled code, from one that takes LLVM's builder and its values."""
+
+    def emit(_: Any, builder: Any, __: Any, arguments: Any) -> Any:
+        return build(builder, *cgutils.unpack_tuple(builder, arguments[0]))
+
+    def typed(_: Any, *kinds: Any) -> Any:
+        return _LANES(types.StarArgTuple.from_types(kinds)), emit
 
     return intrinsic(typed)
 
 
+@lanewise
+def fused(builder: Any, *arguments: Any) -> Any:
+    """The first times the second, plus the third."""
+    kind, name = ir.FunctionType(VECTOR, [VECTOR] * 3), f"llvm.fmuladd.v{LANES}f32"
+    return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), arguments)
+
+
 def _define(symbol: Any, instruction: str) -> None:
-    compute = _binary(lambda builder, one, other: getattr(builder, instruction)(one, other))
+    compute = lanewise(lambda builder, one, other: getattr(builder, instruction)(one, other))
 
     def choose(one: Any, other: Any) -> Any:
         return (lambda one, other: compute(one, other)) if one == other == _LANES else None
@@ -94,14 +111,13 @@ def _define(symbol: Any, instruction: str) -> None:
 load: Any = intrinsic(_load)
 store: Any = intrinsic(_store)
 spread: Any = intrinsic(_spread)
-fused: Any = intrinsic(_fused)
-"""The first times the second, plus the third."""
 add_up: Any = intrinsic(_add_up)
-lesser = _binary(lambda builder, *both: builder.select(builder.fcmp_ordered("<", *both), *both))
-greater = _binary(lambda builder, *both: builder.select(builder.fcmp_ordered(">", *both), *both))
+lesser = lanewise(lambda builder, *both: builder.select(builder.fcmp_ordered("<", *both), *both))
+greater = lanewise(lambda builder, *both: builder.select(builder.fcmp_ordered(">", *both), *both))
 _define(operator.add, "fadd")
 _define(operator.sub, "fsub")
 _define(operator.mul, "fmul")
+_define(operator.truediv, "fdiv")
 
 
 @compiled

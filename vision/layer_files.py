@@ -1,23 +1,30 @@
 """Rounded layers in one file, which every process maps."""
 
 import os
+from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from ..errors import ServiceError
 from .quantisation import Rounded
+from .sparse import Columns
+
+_KINDS: dict[Any, Any] = {kind._fields: kind for kind in (Rounded, Columns)}
 
 
-def read_layers(file: Path) -> dict[str, Rounded]:
+def read_layers(file: Path) -> dict[str, Any]:
+    """As they were given to `write_layers`."""
     record = np.asarray(np.load(file, mmap_mode="c", max_header_size=100_000))
+    layers = {name: record[name] for name in record.dtype.names or ()}
     return {
-        name: Rounded(*(record[name][part] for part in Rounded._fields))
-        for name in record.dtype.names or ()
+        name: _KINDS[layer.dtype.names](*(layer[part] for part in layer.dtype.names))
+        for name, layer in layers.items()
     }
 
 
-def write_layers(file: Path, layers: dict[str, Rounded]) -> None:
+def write_layers(file: Path, layers: Mapping[str, Rounded | Columns]) -> None:
     fields = [
         (name, [(part, array.dtype, array.shape) for part, array in layer._asdict().items()])
         for name, layer in layers.items()

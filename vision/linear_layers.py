@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from .patches import detail_layer
 from .weights import HEADS, LAYERS, QUERY_SCALE, WIDTH, Affine, Weights
 
 Named = Iterator[tuple[str, Affine]]
@@ -11,6 +12,7 @@ Named = Iterator[tuple[str, Affine]]
 
 def image_layers(model: Weights) -> Named:
     tower = model.under("vision_model")
+    yield "detail", detail_layer(model)
     yield from _encoder(tower)
     head, norm = tower.under("head"), tower.affine("post_layernorm")
     packed = (np.split(head[f"attention.in_proj_{part}"], 3) for part in ("weight", "bias"))

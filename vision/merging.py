@@ -1,16 +1,13 @@
 """Token merging: the later layers see one token for each group of patches that are alike."""
 
-from collections.abc import Callable
-
 import numpy as np
 
 from ..annotation.arrays import Floats, Ints
-from .activations import standardise
 from .compiling import compiled
 from .lanes import dot
 from .ward import group
 
-LIMITS = {3: 0.32, 4: 0.3, 6: 0.23, 8: 0.145}
+LIMITS = {3: 0.32, 4: 0.3, 6: 0.22, 8: 0.13}
 """After the attention of these layers, counted from 0, the most that one merge may cost.
 
 A photo with much detail thus keeps more tokens. All settings were chosen on training photos.
@@ -18,19 +15,18 @@ A photo with much detail thus keeps more tokens. All settings were chosen on tra
 SIZE_POWER = np.float32(0.8)
 """In the next merge, a group weighs a little less than its members did."""
 _FEWEST = 48
+# The int8 product takes tokens in fours, so any other number would be padded.
+_MULTIPLE = 4
 
 
-def choose_groups(
-    tokens: Floats, sizes: Floats, compare: Callable[[Floats], Floats], limit: float
-) -> tuple[Ints, Floats]:
+def choose_groups(compared: Floats, sizes: Floats, limit: float) -> tuple[Ints, Floats]:
     """Each token's group and weight. Those that are most alike and matter least are joined.
 
-    Calibration fits `compare` to the gradient of the photo's vectors. Its first output is the
-    logarithm of how strongly they depend on a token, and the others are the directions in which.
+    `compared` comes from a layer that is fitted to the gradient of the photo's vectors. Its first
+    column is the logarithm of how strongly they depend on a token, and the others the directions.
     """
-    compared = compare(standardise(tokens))
     weights, points = sizes**SIZE_POWER * np.exp(compared[:, 0]), compared[:, 1:]
-    return group(points @ points.T, weights, limit, _FEWEST), weights
+    return group(points @ points.T, weights, limit, _FEWEST, _MULTIPLE), weights
 
 
 @compiled

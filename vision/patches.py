@@ -1,4 +1,10 @@
-"""How a photo enters the image tower."""
+"""How a photo enters the image tower.
+
+The model's first layer is taken in two parts. The mean colours of small squares are most of a
+patch, and go through it in float. What is left is faint enough for int8.
+"""
+
+from collections.abc import Callable
 
 import numpy as np
 from PIL import Image
@@ -9,17 +15,31 @@ from .weights import WIDTH, Affine, Weights
 SIDE = 224
 GRID = 14
 _PATCH = SIDE // GRID
+_SQUARE = 4
+_MIDDLE = np.float32(127.5)
 
 
-def patches(photo: Image.Image) -> Floats:
-    """The photo squashed to a square and cut up, row by row: (patches, values of a patch)."""
-    pixels = np.asarray(photo.resize((SIDE, SIDE), Image.Resampling.BILINEAR))
-    cut = pixels.reshape(GRID, _PATCH, GRID, _PATCH, 3).transpose(0, 2, 4, 1, 3).reshape(-1, WIDTH)
-    return cut.astype(np.float32) / np.float32(127.5) - np.float32(1)
+def embed(photo: Image.Image, colours: Affine, detail: Callable[[Floats], Floats]) -> Floats:
+    """The first tokens (patches, width) of the photo, squashed to a square, row by row."""
+    fine = photo.resize((SIDE, SIDE), Image.Resampling.BILINEAR)
+    coarse = fine.reduce(_SQUARE)
+    rest = _cut(fine) - _cut(coarse.resize(fine.size, Image.Resampling.NEAREST))
+    return np.add(colours(_cut(coarse) - _MIDDLE), detail(rest))
 
 
-def embedding(model: Weights) -> Affine:
-    """The layer from `patches` to the first tokens. Rounding it would cost more than any other."""
-    tower = model.under("vision_model.embeddings")
-    weight, bias = tower.affine("patch_embedding")
-    return Affine(weight.reshape(WIDTH, -1), bias + tower["position_embedding.weight"])
+def detail_layer(model: Weights) -> Affine:
+    weight = model["vision_model.embeddings.patch_embedding.weight"].transpose(0, 2, 3, 1)
+    return Affine(weight.reshape(WIDTH, -1) / _MIDDLE, np.zeros(WIDTH, np.float32))
+
+
+def colours_layer(model: Weights) -> Affine:
+    """Its bias has a row for each patch, with the patch's position."""
+    tower, squares = model.under("vision_model.embeddings"), (_PATCH // _SQUARE, _SQUARE)
+    weight = detail_layer(model).weight.reshape(WIDTH, *squares, *squares, 3).sum(axis=(2, 4))
+    bias = np.add(tower["patch_embedding.bias"], tower["position_embedding.weight"])
+    return Affine(weight.reshape(WIDTH, -1), bias)
+
+
+def _cut(picture: Image.Image) -> Floats:
+    rows = np.asarray(picture).reshape(GRID, picture.height // GRID, GRID, -1)
+    return rows.swapaxes(1, 2).astype(np.float32, order="C").reshape(GRID**2, -1)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..annotation.arrays import Floats
+from ..annotation.arrays import Floats, Ints
 from .activations import standardise
 from .patches import GRID
 from .transformer import Layers, feed_forward
@@ -14,17 +14,18 @@ MEANS = (_WINDOWS / _WINDOWS.sum(axis=1, keepdims=True)).astype(np.float32)
 """(regions, patches): each patch's share in each region."""
 
 
-def pool(layers: Layers, tokens: Floats) -> Floats:
-    """From the patches' final tokens (patches, width) to unit vectors (1 + regions, width).
+def pool(layers: Layers, tokens: Floats, owners: Ints) -> Floats:
+    """From the final tokens, and each patch's among them, to unit vectors (1 + regions, width).
 
     The first is the photo's, pooled by attention. A region is the plain mean of its patches.
     """
     tokens = standardise(tokens)
-    logits = layers["head.probes"](tokens)[:, :HEADS].T
+    logits = layers["head.probes"](tokens)[owners, :HEADS].T
     shares = np.exp(logits - logits.max(axis=1, keepdims=True))
     shares /= shares.sum(axis=1, keepdims=True)
     # Values are linear in the tokens, so they are taken after pooling.
-    values = layers["head.value"](np.vstack([shares, MEANS]) @ tokens)
+    mixtures = np.vstack([shares, MEANS]) @ np.eye(len(tokens), dtype=np.float32)[owners]
+    values = layers["head.value"](mixtures @ tokens)
     whole = values[np.arange(HEADS).repeat(WIDTH // HEADS), np.arange(WIDTH)]
     mixed = layers["head.out"](np.vstack([whole, values[HEADS:]]))
     vectors = mixed + feed_forward(layers, "head", mixed)

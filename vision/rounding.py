@@ -1,6 +1,7 @@
 """A tower's layers in int8, made once a machine and mapped by every process."""
 
 from collections.abc import Mapping
+from itertools import chain
 
 import numpy as np
 from filelock import FileLock
@@ -11,7 +12,8 @@ from .download import CALIBRATION_FILE, rounded_file, tower_digest
 from .layer_files import read_layers, write_layers
 from .linear_layers import TOWERS
 from .quantisation import Rounded, round_layer
-from .weights import LAYERS, Affine, Weights
+from .sparse import SPARSE, Columns, round_columns
+from .weights import Affine, Weights
 
 Calibration = Mapping[str, Floats]
 """What benchmarks/calibrate.py measured, by name."""
@@ -22,22 +24,24 @@ def shipped_calibration() -> Calibration:
         return {name: arrays[name].astype(np.float32) for name in arrays}
 
 
-def rounded_layers(model: Weights, tower: str, calibration: Calibration) -> dict[str, Rounded]:
-    layers = {
-        name: round_layer(layer, calibration.get(f"{tower}.{name}"))
-        for name, layer in TOWERS[tower](model)
+def rounded_layers(
+    model: Weights, tower: str, calibration: Calibration
+) -> dict[str, Rounded | Columns]:
+    """The model's layers, and those that calibration has fitted for the tower."""
+    fitted = (
+        (name.removeprefix(f"fitted {tower}."), Affine(each[:, :-1], each[:, -1]))
+        for name, each in calibration.items()
+        if name.startswith(f"fitted {tower}.")
+    )
+    return {
+        name: round_columns(layer)
+        if f"{tower}.{name}" in SPARSE
+        else round_layer(layer, calibration.get(f"{tower}.{name}"))
+        for name, layer in chain(TOWERS[tower](model), fitted)
     }
-    for index in range(LAYERS) if tower == "image" else ():
-        if (fitted := calibration.get(f"{index}.compare")) is not None:
-            layer, typical = (
-                Affine(fitted[:, :-1], fitted[:, -1]),
-                calibration[f"image.{index}.fc1"],
-            )
-            layers[f"{index}.compare"] = round_layer(layer, typical)
-    return layers
 
 
-def stored_layers(settings: Settings, tower: str) -> dict[str, Rounded]:
+def stored_layers(settings: Settings, tower: str) -> dict[str, Rounded | Columns]:
     """The rounded layers, mapped from a file that is written if it is missing or cut off."""
     file = rounded_file(settings, tower)
     with FileLock(file.with_name(f"{tower}.lock")):

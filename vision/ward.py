@@ -9,10 +9,10 @@ _NEVER = np.float32(1e30)
 
 
 @compiled
-def group(products: Floats, weights: Floats, limit: float, fewest: int) -> Ints:
+def group(products: Floats, weights: Floats, limit: float, fewest: int, multiple: int) -> Ints:
     """From the points' inner products to each one's group, counted from 0.
 
-    It stops before a merge that costs more than `limit`, or at `fewest` groups.
+    It stops at `fewest` groups, or at a `multiple` before a merge that costs more than `limit`.
     """
     count, weights = len(weights), weights.copy()
     costs = np.empty((count, count), np.float32)
@@ -32,7 +32,7 @@ def group(products: Floats, weights: Floats, limit: float, fewest: int) -> Ints:
         # A merge never brings a third group nearer, so `cheapest` is at worst too low.
         if costs[one, other] > cheapest[one]:
             cheapest[one] = costs[one, other]
-        elif costs[one, other] > limit:
+        elif costs[one, other] > limit and remaining % multiple == 0:
             break
         else:
             kept, gone = min(one, other), max(one, other)

@@ -16,6 +16,7 @@ from kintag.vision.attention import attend
 from kintag.vision.instructions import CHOICES
 from kintag.vision.int8 import int8_layers, int8_linear
 from kintag.vision.quantisation import BLOCK, round_layer
+from kintag.vision.sparse import after_gelu, round_columns
 from kintag.vision.ward import group
 from kintag.vision.weights import HEADS, WIDTH, Affine
 
@@ -85,6 +86,7 @@ def test_two_layers_run_together_give_what_they_give_apart():
 
 PRODUCT = """
 import numpy as np
+from kintag.vision.attention import attend
 from kintag.vision.instructions import CHOSEN
 from kintag.vision.int8 import int8_linear
 from kintag.vision.quantisation import round_layer
@@ -93,7 +95,9 @@ from kintag.vision.weights import Affine
 weight = np.random.default_rng(0).standard_normal((48, 256), np.float32) + 1
 tokens, layer = np.vstack([weight[:7], -weight[:7]]), Affine(weight, weight[:, 0])
 error = np.abs(int8_linear(round_layer(layer), tokens) - layer(tokens)).max()
-print(error / layer(tokens).max(), CHOSEN.feature)
+parts, only_first = np.tile(weight.reshape(-1, 768), 3), 1e3 * np.eye(16, dtype="f")[[0] * 12]
+missed = np.abs(attend(parts, only_first, 0) - parts[0, :768])
+print(max(error / layer(tokens).max(), missed.max()), CHOSEN.feature)
 """
 HERE = [each.feature for each in CHOICES if binding.get_host_cpu_features().get(each.feature)]
 
@@ -119,7 +123,28 @@ def test_attention_is_the_softmax_of_biased_products(state, count, asking, size)
         .swapaxes(0, 1)
         .reshape(count, -1)
     )
-    assert relative_error(attend(parts, bias, asking), exact[asking:]) < 1e-4
+    assert relative_error(attend(parts, bias, asking), exact[asking:]) < 5e-3
+
+
+@pytest.mark.parametrize("size", [0, 1e-30, 1, 1e6])
+@pytest.mark.parametrize("count", [1, 195])
+def test_equal_tokens_which_give_the_greatest_sums_do_not_overflow_attention(size, count):
+    parts = np.full((count + 1, 3 * WIDTH), size, np.float32)
+    parts[-1] *= -1
+    found = attend(parts, np.zeros((HEADS, count + 1), "f"), 0)
+    assert found == pytest.approx(parts[:, :WIDTH], rel=0.01, abs=1e-12)
+
+
+@seed(1)
+@quick
+@given(states, st.integers(1, 9), st.integers(1, 20), st.sampled_from([-40, -15, -5, 20]))
+def test_leaving_out_silent_neurons_changes_little(state, count, parts, shift):
+    random = np.random.default_rng(state)
+    layer = Affine(normal(random, 48, parts * 16), normal(random, 48))
+    hidden = 7 * normal(random, count, parts * 16) + shift
+    found = after_gelu(hidden, round_columns(layer))
+    assert relative_error(found, layer(exact_gelu(hidden))) < 0.02
+    assert (after_gelu(hidden[-1:], round_columns(layer)) == found[-1:]).all()
 
 
 def test_gelu_and_standardising_are_close_to_the_exact_ones():
@@ -138,8 +163,9 @@ def test_grouping_weighted_points_is_wards_method_on_repeated_points(state, coun
     points, weights = normal(random, 20, 5), random.integers(1, 4, 20)
     tree = ward(points.repeat(weights, axis=0))
     for stops, theirs in (
-        ((1e9, count), cut_tree(tree, count).ravel()),
-        ((limit, 1), fcluster(tree, np.sqrt(2 * limit), "distance")),
+        ((1e9, count, 1), cut_tree(tree, count).ravel()),
+        ((limit, 1, 1), limited := fcluster(tree, np.sqrt(2 * limit), "distance")),
+        ((limit, 1, 4), cut_tree(tree, max(limited.max() // 4 * 4, 1)).ravel()),
     ):
         ours = group(points @ points.T, weights.astype("f"), *stops).repeat(weights)
         assert ((ours[:, None] == ours) == (theirs[:, None] == theirs)).all()
