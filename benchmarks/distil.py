@@ -3,7 +3,7 @@
 pip install torch
 python benchmarks/distil.py --data FOLDER [--steps 2200]
 
-Run it after calibrate.py, and whenever `merging.LIMITS` changes. It reads no label.
+Run it after calibrate.py, and after a large change to `merging.LIMITS`. It reads no label.
 """
 
 import json
@@ -19,6 +19,7 @@ from labelled import COCO_TRAINING_ROWS
 from PIL import Image, ImageOps
 from threadpoolctl import threadpool_limits
 
+from kintag.annotation.arrays import Floats
 from kintag.settings import Settings
 from kintag.vision.adapters import Adapter
 from kintag.vision.download import ADAPTERS_FILE
@@ -46,6 +47,9 @@ MATRIX_SCALES = {"down": 0.4, "up": 0.13}
 """How fast each part learns."""
 OFFSET_SCALE = 0.04
 DAMPING = 0.2
+OFFSET_PHOTOS = 300
+VIEWS = [0] + [1] * len(MEANS)
+"""The regions share one offset."""
 
 
 @cache
@@ -101,6 +105,15 @@ def rated(adapters: dict[int, Adapter], scales: dict[str, float]) -> list[dict[s
     ]
 
 
+def mean_error(settings: Settings, data: Path) -> Floats:
+    """Of the fast tower against float. The teacher is in int8, and so has a part of it too."""
+    fast, exact = ImageTower.fast(settings), ImageTower.exact(settings)
+    photos = (example(data, number) for number in range(OFFSET_PHOTOS))
+    with ThreadPoolExecutor(settings.cores) as pool, threadpool_limits(1):
+        errors = np.array(list(pool.map(lambda it: exact.encode(it) - fast.encode(it), photos)))
+    return np.stack([errors[:, 0].mean(axis=0), errors[:, 1:].mean(axis=(0, 1))])[VIEWS]
+
+
 @click.command(help=__doc__)
 @click.option("--data", required=True, type=click.Path(exists=True, path_type=Path))
 @click.option("--steps", default=2200)
@@ -110,7 +123,7 @@ def main(data: Path, steps: int) -> None:
     teacher, student = ImageTower(colours_layer(model), layers), GradientTower(model, layers)
     torch.manual_seed(0)
     adapters = {index: first_adapter() for index in range(min(LIMITS), LAYERS)}
-    offsets, views = torch.zeros(2, WIDTH), [0] + [1] * len(MEANS)
+    offsets = torch.zeros(2, WIDTH)
     vectors = [*rated(adapters, SCALES), {"params": [offsets], "lr": RATE * OFFSET_SCALE}]
     matrices = rated(adapters, MATRIX_SCALES)
     learnt = [part.requires_grad_() for group in vectors + matrices for part in group["params"]]
@@ -125,7 +138,7 @@ def main(data: Path, steps: int) -> None:
         tokens = torch.from_numpy(embed(photo, teacher.colours, layers["detail"]))
         found = student.run(tokens, LIMITS, adapters)
         wanted = torch.from_numpy(teacher.encode(photo))
-        misses = 1 - torch.cosine_similarity(found + offsets[views], wanted)
+        misses = 1 - torch.cosine_similarity(found + offsets[VIEWS], wanted)
         errors.append(misses[0].item())
         # By their roots, a few unruly photos don't outweigh the others.
         roots = misses[0].clamp(1e-6).sqrt(), misses[1:].mean().clamp(1e-6).sqrt()
@@ -142,8 +155,10 @@ def main(data: Path, steps: int) -> None:
             if step % 100 == 0:
                 print(f"step {step}: cosine {1 - np.mean(errors[-100 * BATCH :]):.4f}", flush=True)
     stacked = map(torch.stack, zip(*adapters.values(), strict=True))
-    arrays = dict(zip(Adapter._fields, stacked, strict=True), offset=offsets[views])
+    arrays = dict(zip(Adapter._fields, stacked, strict=True), offset=offsets[VIEWS])
     halves = {name: each.detach().half().numpy() for name, each in arrays.items()}
+    np.savez_compressed(ADAPTERS_FILE, layers=list(adapters), **halves)
+    halves["offset"] += mean_error(settings, data)
     np.savez_compressed(ADAPTERS_FILE, layers=list(adapters), **halves)
 
 

@@ -7,14 +7,14 @@ from .compiling import compiled
 from .lanes import dot
 from .ward import group
 
-LIMITS = {3: 0.32, 4: 0.3, 6: 0.22, 8: 0.13}
+LIMITS = {3: 0.34, 4: 0.3, 6: 0.22, 8: 0.14}
 """After the attention of these layers, counted from 0, the most that one merge may cost.
 
 A photo with much detail thus keeps more tokens. All settings were chosen on training photos.
 """
 SIZE_POWER = np.float32(0.8)
 """In the next merge, a group weighs a little less than its members did."""
-_FEWEST = 48
+_FEWEST = 32
 # The int8 product takes tokens in fours, so any other number would be padded.
 _MULTIPLE = 4
 

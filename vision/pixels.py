@@ -14,8 +14,19 @@ def to_srgb(image: Image.Image, size: int) -> Image.Image:
     """The picture in RGB, shrunk by a whole factor that leaves at least twice `size` a side."""
     # A very long, thin picture is shrunk too, so that no later step meets many pixels.
     factor = max(1, min(image.size) // (2 * size), max(image.size) // (40 * size))
+    if image.mode == "RGB" and not image.has_transparency_data:
+        small = image.reduce(factor)
+    else:
+        small = _reduced_bytes(image, factor)
+    profile = image.info.get("icc_profile")
+    if transform := _transform(profile, small.mode) if isinstance(profile, bytes) else None:
+        return transform.apply(small)
+    return small if small.mode == "RGB" else small.convert("RGB")
+
+
+def _reduced_bytes(image: Image.Image, factor: int) -> Image.Image:
+    """A strip at a time, since converting a large picture whole would copy it several times."""
     white = _white_level(image)
-    # A strip at a time, since converting a large picture whole would copy it several times.
     rows = factor * max(1, _STRIP_PIXELS // (image.width * factor))
     small = None
     for top in range(0, image.height, rows):
@@ -24,9 +35,7 @@ def to_srgb(image: Image.Image, size: int) -> Image.Image:
         small = small or Image.new(strip.mode, (strip.width, -(-image.height // factor)))
         small.paste(strip, (0, top // factor))
     assert small is not None
-    profile = image.info.get("icc_profile")
-    transform = _transform(profile, small.mode) if isinstance(profile, bytes) else None
-    return transform.apply(small) if transform else small.convert("RGB")
+    return small
 
 
 def _white_level(image: Image.Image) -> float:

@@ -14,8 +14,8 @@ from .weights import Affine
 SPARSE = {f"image.{index}.fc2" for index in range(8, 12)}
 """The layers that hear from about one neuron in thirty."""
 
-_SILENT = np.float32(-2.5)
-"""Below this, GELU gives less than a sixtieth."""
+_SILENT = np.float32(-2.25)
+"""Below this, GELU gives less than a thirtieth."""
 
 
 class Columns(NamedTuple):
