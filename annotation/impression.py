@@ -80,7 +80,8 @@ def probabilities(starter: Starter, photo: Photo, listed: Listed | None = None) 
     return scores * starter.substance(views[0])
 
 
-def evidence(starter: Starter, views: Floats, listed: Listed | None = None) -> Evidence:
+def evidence(starter: Starter, views: Floats, closed: Listed | None = None) -> Evidence:
+    """A `closed` list replaces the vocabulary, which adds the kinds for its words' competition."""
     logits, typical = (_PROMPT_SCALE * each for each in starter.match(views))
     peaks = logits.max(axis=1, keepdims=True)
     shares = np.exp(logits - peaks)
@@ -96,14 +97,13 @@ def evidence(starter: Starter, views: Floats, listed: Listed | None = None) -> E
         *_shares(fuse(weights, starter.keywords, rows).toarray(), 1e-3),
         np.log(starter.frequencies),
     ]
-    if listed is None:
+    if closed is None:
         return Evidence(np.stack(known), np.empty((0, 0), np.float32), totals)
-    other, odds = _other_evidence(views, listed.prompts, totals)
-    if listed.closed:
-        rivals = np.hstack([shares[:, listed.known], odds])
-        rivalry = rivals.sum(axis=1, keepdims=True) + _UNLISTED_WEIGHT
-        known += _shares(shares / rivalry, 1e-7)
-        other += _shares(odds / rivalry, 1e-7)
+    other, odds = _other_evidence(views, closed.prompts, totals)
+    rivals = np.hstack([shares[:, closed.known], odds])
+    rivalry = rivals.sum(axis=1, keepdims=True) + _UNLISTED_WEIGHT
+    known += _shares(shares / rivalry, 1e-7)
+    other += _shares(odds / rivalry, 1e-7)
     return Evidence(np.stack(known), np.stack(other), totals)
 
 

@@ -52,9 +52,16 @@ def regress(apart: Distances, kernel: Kernel) -> Regression:
 
     K is the kernel among the neighbours and k that to the query.
     """
+    system, near = ridge_system(apart, kernel)
+    inverse = np.linalg.inv(system)
+    return Regression((inverse @ near)[:, :, 0], inverse)
+
+
+def ridge_system(apart: Distances, kernel: Kernel) -> tuple[Floats, Floats]:
+    """K + λI, and k as (queries, neighbours, 1). Solving it is quicker than `regress`."""
     ridge = kernel.ridge * np.eye(apart.among.shape[1], dtype=np.float32)
-    inverse = np.linalg.inv(np.add(_gaussian(apart.among, kernel), ridge))
-    return Regression(np.matvec(inverse, _gaussian(apart.to_query, kernel)), inverse)
+    system = np.add(_gaussian(apart.among, kernel), ridge)
+    return system, _gaussian(apart.to_query, kernel)[:, :, None]
 
 
 def misses(inverse: Floats, carriers: Floats) -> Floats:

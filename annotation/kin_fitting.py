@@ -13,7 +13,7 @@ from .corpus import Corpus, Neighbours
 from .examples import UNFITTED, Examples, Neighbourhood
 from .fusion import fuse, similar_entries
 from .impression import Photo
-from .kernel import Kernel, distances, regress
+from .kernel import Kernel, distances, ridge_system
 from .kin_examples import bars
 from .kin_settings import KinSettings
 from .proposals import RESTARTS, likeliest, refined
@@ -108,7 +108,8 @@ def _best_kernel(corpus: Corpus, rows: Ints, near: Neighbours, centre: Floats | 
     stakes = 1 / np.sqrt(np.maximum(corpus.frequencies, 1))
 
     def error(kernel: Kernel) -> float:
-        missed = csr_array(fuse(regress(apart, kernel).weights * found, present) - truth)
+        weights = np.linalg.solve(*ridge_system(apart, kernel))[:, :, 0]
+        missed = csr_array(fuse(weights * found, present) - truth)
         return float(np.square(missed.data) @ stakes[missed.indices])
 
     kernels = (Kernel(decay / typical, ridge, centre) for decay, ridge in product(_DECAYS, _RIDGES))

@@ -1,34 +1,32 @@
 """Taking folders and single photos out of the library. No file is touched."""
 
 from collections.abc import Collection, Sequence
-from functools import partial
 from pathlib import Path
 
 from sqlalchemy import Connection
 
 from ..client import Client
 from ..client.library_sync import photos_changed
-from ..errors import UsageError
+from ..errors import NotFoundError, UsageError
 from ..models import files, folders
 from ..models.folder_tables import LOOSE
 from ..models.folders import Folder
 from ..models.photos import delete_fileless, known_file
-from .folders import PHOTOS_A_STEP, find_folder
+from .folders import PHOTOS_A_STEP, root_of
 
 
 def forget(client: Client, paths: Sequence[str | Path]) -> None:
     """Indexed folders, and photos that a correction added outside them. A wrong path stops all."""
-    rows = {path: client.transact(partial(known_file, path=path)) for path in paths}
-    for path in (path for path, row in rows.items() if row and row.folder != LOOSE):
-        raise UsageError(f"{path}: it is in an indexed folder. Use kintag folders exclude.")
-    for folder in [find_folder(client, path) for path, row in rows.items() if row is None]:
-        forget_folder(client, folder)
 
-    def forget_loose(connection: Connection) -> None:
+    def forget_photos(connection: Connection) -> list[Folder]:
         folders.lock_folder(connection, LOOSE)
-        _forget_files(connection, [row.id for row in rows.values() if row])
+        indexed = {folder.path: folder for folder in folders.all_folders(connection)}
+        others = [path for path in paths if root_of(path) not in indexed]
+        _forget_files(connection, [_loose_file(connection, path) for path in others])
+        return [indexed[root_of(path)] for path in paths if path not in others]
 
-    client.transact(forget_loose)
+    for folder in client.transact(forget_photos):
+        forget_folder(client, folder)
 
 
 def forget_folder(client: Client, folder: Folder) -> None:
@@ -45,6 +43,18 @@ def forget_folder(client: Client, folder: Folder) -> None:
 
     while client.transact(step):
         pass
+
+
+def _loose_file(connection: Connection, path: str | Path) -> int:
+    row = known_file(connection, path)
+    if row is None:
+        raise NotFoundError(
+            f"{path}: it is not an indexed folder, nor a photo of the library."
+            " See kintag folders list."
+        )
+    if row.folder != LOOSE:
+        raise UsageError(f"{path}: it is in an indexed folder. Use kintag folders exclude.")
+    return row.id
 
 
 def _forget_files(connection: Connection, ids: Collection[int]) -> None:

@@ -99,8 +99,11 @@ class _Tile:
             for (row, _), total, words in zip(places, totals, found, strict=True):
                 step = self._spread(code.load(self._at(steps.data, block, len(rows), row)))
                 code.store(self._fused(code.sitofp(words, floats), step, code.load(total)), total)
+        factors = {
+            at: self._load(floats, affine.data, at) for at in range(0, 2 * PANEL, floats.count)
+        }
         for (row, column), total in zip(places, totals, strict=True):
-            scale, bias = (self._load(floats, affine.data, at + column) for at in (0, PANEL))
+            scale, bias = factors[column], factors[PANEL + column]
             target = code.bitcast(code.gep(targets[row], [_INDEX(column)]), floats.as_pointer())
             code.store(self._fused(code.load(total), scale, bias), target, align=1)
 

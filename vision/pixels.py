@@ -16,6 +16,7 @@ def to_srgb(image: Image.Image, size: int) -> Image.Image:
     factor = max(1, min(image.size) // (2 * size), max(image.size) // (40 * size))
     if image.mode == "RGB" and not image.has_transparency_data:
         small = image.reduce(factor)
+        small.info = {}  # Pillow would write some of it into a thumbnail.
     else:
         small = _reduced_bytes(image, factor)
     profile = image.info.get("icc_profile")

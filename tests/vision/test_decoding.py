@@ -57,6 +57,12 @@ def test_a_heic_is_turned_once_by_its_container_or_exif_or_both(container, exif)
     assert difference(decode(data, SIZE), cat()) < 5
 
 
+def test_no_metadata_can_reach_a_thumbnail():
+    data = saved(cat(), "JPEG", comment="private", exif=exif_with(1))
+    assert b"private" in data
+    assert decode(data, 100).info == {}
+
+
 def test_damaged_metadata_does_not_spoil_the_picture():
     data = saved(cat(), "PNG", exif=b"Exif\0\0nonsense", icc_profile=b"nonsense")
     assert difference(decode(data, SIZE), cat()) == 0
