@@ -125,7 +125,7 @@ def _other_evidence(views: Floats, prompts: Floats, totals: Floats) -> tuple[lis
     """The kinds that need no list, and each word's odds against the starter's (views, others)."""
     logits = _PROMPT_SCALE * views @ prompts.T
     odds = np.exp(np.minimum(logits - totals, 30))
-    return [*_best(logits), *_shares(odds / (1 + odds), 1e-7)], odds
+    return [*_best(logits), *_shares(np.divide(odds, 1 + odds), 1e-7)], odds
 
 
 def _best(scores: Floats) -> list[Floats]:

@@ -54,7 +54,7 @@ def regress(apart: Distances, kernel: Kernel) -> Regression:
     """
     system, near = ridge_system(apart, kernel)
     inverse = np.linalg.inv(system)
-    return Regression((inverse @ near)[:, :, 0], inverse)
+    return Regression(np.matmul(inverse, near)[:, :, 0], inverse)
 
 
 def ridge_system(apart: Distances, kernel: Kernel) -> tuple[Floats, Floats]:

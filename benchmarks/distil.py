@@ -72,8 +72,8 @@ def example(data: Path, number: int) -> Image.Image:
 def first_adapter() -> Adapter:
     """One that changes nothing."""
     powers, down = torch.full([HEADS], float(SIZE_POWER)), torch.randn(RANK, WIDTH) / WIDTH**0.5
-    vectors = map(torch.clone, torch.zeros(4, WIDTH))
-    return Adapter(powers, *vectors, down, torch.zeros(RANK, WIDTH))
+    weighing, shift, sized_shift, gain = map(torch.clone, torch.zeros(4, WIDTH))
+    return Adapter(powers, weighing, shift, sized_shift, gain, down, torch.zeros(RANK, WIDTH))
 
 
 class Whitener:

@@ -17,10 +17,9 @@ _KINDS: dict[Any, Any] = {kind._fields: kind for kind in (Rounded, Columns)}
 def read_layers(file: Path) -> dict[str, Any]:
     """As they were given to `write_layers`."""
     record = np.asarray(np.load(file, mmap_mode="c", max_header_size=100_000))
-    layers = {name: record[name] for name in record.dtype.names or ()}
+    kinds = {name: _KINDS[record[name].dtype.names] for name in record.dtype.names or ()}
     return {
-        name: _KINDS[layer.dtype.names](*(layer[part] for part in layer.dtype.names))
-        for name, layer in layers.items()
+        name: kind(*(record[name][part] for part in kind._fields)) for name, kind in kinds.items()
     }
 
 
