@@ -18,8 +18,11 @@ from ..vision.encoding import unpack
 from ..vision.metadata import Metadata
 from .encodings import Encoded
 
-SAME_PICTURE = 0.99
-"""The cosine from which a file that was saved again still shows the photo that it did."""
+SAME_PICTURE = 0.95
+"""The cosine from which a file that was saved again still shows the photo that it did.
+
+The least change of pixels can change which tokens are merged, and take it down to about 0.96.
+"""
 
 
 class Reading(NamedTuple):
