@@ -52,7 +52,7 @@ class StarterSource:
             shown = likeliest(scores[: len(starter.words)], count)
             shown = shown[scores[shown] >= threshold]
             hidden = shown[_folded(starter, shown) | _incidental(starter, photo, shown)]
-            bars[(chosen[:, None] == hidden).any(axis=1)] = inf
+            bars[np.isin(chosen, hidden)] = inf
         places = dict(
             zip((self.spellings[int(each)] for each in best), chosen.tolist(), strict=True)
         )
@@ -91,8 +91,7 @@ def _folded(starter: Starter, words: Ints) -> Bools:
 
 def _incidental(starter: Starter, photo: Photo, words: Ints) -> Bools:
     """Which of some words are details that the photo as a whole is not about."""
-    subjects = photo.impression(starter).subjects
-    return starter.details[words] & (words[:, None] != subjects).all(axis=1)
+    return starter.details[words] & ~np.isin(words, photo.impression(starter).subjects)
 
 
 def _narrowest_cause(starter: Starter, scores: Floats, word: int) -> int:

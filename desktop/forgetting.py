@@ -21,9 +21,10 @@ def forget(client: Client, paths: Sequence[str | Path]) -> None:
     def forget_photos(connection: Connection) -> list[Folder]:
         folders.lock_folder(connection, LOOSE)
         indexed = {folder.path: folder for folder in folders.all_folders(connection)}
-        others = [path for path in paths if root_of(path) not in indexed]
+        named = {path: indexed.get(root_of(path)) for path in paths}
+        others = [path for path, folder in named.items() if folder is None]
         _forget_files(connection, [_loose_file(connection, path) for path in others])
-        return [indexed[root_of(path)] for path in paths if path not in others]
+        return [folder for folder in named.values() if folder is not None]
 
     for folder in client.transact(forget_photos):
         forget_folder(client, folder)
