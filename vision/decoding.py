@@ -10,6 +10,7 @@ from PIL import AvifImagePlugin, ExifTags, Image, UnidentifiedImageError
 
 from ..errors import InputError
 from .containers import ends_early, is_jxl, jxl_size
+from .jxl import open_jxl
 from .pixels import to_srgb
 from .previews import appended_preview
 from .raw import TIFF_SIGNATURES, is_raw, open_raw
@@ -68,13 +69,7 @@ def _open(data: bytes) -> Image.Image:
         return open_raw(data)
     if is_jxl(data):
         _check_size(*jxl_size(data))
-        try:
-            from pillow_jxl.JpegXLImagePlugin import JXLImageFile
-        except ImportError as error:
-            raise InputError(
-                "it is a JPEG XL file, which needs the `jxl` extra. Install kintag[jxl]."
-            ) from error
-        return JXLImageFile(io.BytesIO(data))
+        return open_jxl(data)
     if data.startswith(_JPEG):
         # An unfinished copy may have its full length, in zeros that would decode as grey.
         data = data.rstrip(b"\0")
@@ -90,11 +85,11 @@ def _check_size(width: int, height: int) -> None:
 
 def _turned_by_container(image: Any) -> bool:
     """Whether the decoder has already made the picture upright, so that EXIF only repeats that."""
-    if image.format == "HEIF":
-        # pillow-heif has no public way to tell an unturned picture from a turned one.
-        steps = image._heif_file[image.tell()]._c_image.transformations
-        return any(kind == "imir" or (kind == "irot" and values[0]) for kind, *values in steps)
-    return image.format == "JXL" and not image.jpeg
+    if image.format != "HEIF":
+        return False
+    # pillow-heif has no public way to tell an unturned picture from a turned one.
+    steps = image._heif_file[image.tell()]._c_image.transformations
+    return any(kind == "imir" or (kind == "irot" and values[0]) for kind, *values in steps)
 
 
 def _orientation(image: Image.Image) -> int:

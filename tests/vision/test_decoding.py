@@ -57,6 +57,14 @@ def test_a_heic_is_turned_once_by_its_container_or_exif_or_both(container, exif)
     assert difference(decode(data, SIZE), cat()) < 5
 
 
+def test_a_jpeg_that_was_packed_as_jpeg_xl_is_read_like_the_jpeg(tmp_path):
+    file = tmp_path / "photo.jpg"
+    as_the_camera_saw(6).resize((1280, 1920)).save(file, exif=exif_with(6))
+    picture = decode(saved(Image.open(file), "JXL", lossless_jpeg=True), SIZE)
+    assert picture.size == (480, 320)
+    assert difference(picture, decode(file.read_bytes(), SIZE)) == 0
+
+
 def test_no_metadata_can_reach_a_thumbnail():
     data = saved(cat(), "JPEG", comment="private", exif=exif_with(1))
     assert b"private" in data
@@ -103,7 +111,9 @@ def test_a_colour_profile_is_applied():
     assert difference(decode(saved(backwards, "PNG", icc_profile=swapped), SIZE), cat()) < 1
 
 
-@pytest.mark.parametrize(("mode", "kind"), [("RGBA", "PNG"), ("LA", "PNG"), ("RGBA", "GIF")])
+@pytest.mark.parametrize(
+    ("mode", "kind"), [("RGBA", "PNG"), ("LA", "PNG"), ("RGBA", "GIF"), ("RGBA", "JXL")]
+)
 def test_what_is_transparent_is_white(mode, kind):
     logo = Image.new("RGBA", (40, 40), (0, 0, 0, 0))
     logo.paste((0, 0, 0, 255), (10, 10, 30, 30))
@@ -269,7 +279,7 @@ def test_a_raw_file_without_a_preview_is_developed_upright():
 def test_a_missing_extra_is_named(monkeypatch):
     files = {"raw": dng_without_preview(1), "jxl": saved(cat(), "JXL")}
     monkeypatch.setitem(sys.modules, "rawpy", None)
-    monkeypatch.setitem(sys.modules, "pillow_jxl.JpegXLImagePlugin", None)
+    monkeypatch.setitem(sys.modules, "pillow_jxl", None)
     for extra, data in files.items():
         with pytest.raises(InputError, match=rf"kintag\[{extra}\]"):
             decode(data, SIZE)
