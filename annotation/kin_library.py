@@ -78,6 +78,8 @@ class Lessons:
     rejections: Callable[[str], Floats]
     """The vectors of the photos that a word was rejected for."""
     spelling: Callable[[str], Spelling]
+    regions: Callable[[Ints], Sequence[Floats | None]]
+    """Of some of the tagged photos."""
     _lessons: dict[int, _Lesson | None] = field(default_factory=dict)
 
     def of(self, word: int) -> _Lesson | None:
@@ -109,12 +111,13 @@ class Lessons:
         photos = examples, self.seen(self.rejections(name)[-_MOST_EXAMPLES:]), untagged
         meant = None
         if not spelling.common:
-            inspected = vectors[_spread(np.arange(len(vectors)), _INSPECTED)]
-            scores = np.stack([self.known(Photo(Query(each))) for each in inspected])
-            shared = np.median(scores, axis=0)
+            some = _spread(np.arange(len(rows)), _INSPECTED)
+            shared = np.median([self.known(Photo(Query(each))) for each in vectors[some]], axis=0)
             if _may_name_a_person(self.starter, shared, likeness(examples), spelling):
                 return None
             if not _may_name_an_animal(self.starter, shared, spelling):
+                inspected = map(Query, vectors[some], self.regions(rows[some]))
+                scores = np.stack([self.known(Photo(each)) for each in inspected])
                 meant = meaning(self.starter, scores, *photos)
         learnt = learn(*photos)
         if meant is None and learnt.strength < LEAST_STRENGTH:

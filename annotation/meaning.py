@@ -13,7 +13,10 @@ _WORDS = 5
 # The starter misses a word in some photos that show it, so one example can't rule the word out.
 _MISSED = 0.1
 # Of two words that fit the examples, the rarer is the less likely to do so by chance.
-_RARITY = 0.15
+_RARITY = 0.25
+# Several words may be true of all examples. What they look like tells the subject from its setting.
+_LOOK, _SETTING = 4, 0.2
+_LEAST_SUPPORT = np.log(0.45)
 _SHARPNESS = 10
 # A photo is of the examples' kind from this share of their match with the words' prompts.
 _OF_THE_KIND = 0.75
@@ -49,11 +52,13 @@ def meaning(
 
     None if no words set the examples apart, or the examples are a narrow part of what those name.
     """
-    fit = np.log(scores + _MISSED).mean(axis=0) - _RARITY * np.log(starter.frequencies)
+    support, typical = np.log(scores + _MISSED).mean(axis=0), examples.mean(axis=0)
+    fit = support - _RARITY * np.log(starter.frequencies)
+    fit += _LOOK * (starter.prototypes @ typical) - _SETTING * starter.settings
     words = likeliest(fit, _WORDS)
     weights = np.exp(_SHARPNESS * (fit[words] - fit[words[0]]))
     weights /= weights.sum()
-    prompt, typical = weights @ starter.prompts[words] - starter.mean_prompt, examples.mean(axis=0)
+    prompt = weights @ starter.prompts[words] - starter.mean_prompt
     kind, rejected = (
         photos[photos @ prompt > _OF_THE_KIND * typical @ prompt]
         for photos in (untagged, counter_examples)
@@ -62,6 +67,6 @@ def meaning(
     breadth = np.interp(likeness(examples) - expected, _NARROWER, (1, 0))
     # A rejected photo of the kind shows that the word is narrower; two outweigh five examples.
     agreement = (len(examples) / (len(examples) + len(rejected))) ** 3
-    if fit[words[0]] < 0 or len(kind) > _MOST_COMMON * len(untagged) or not breadth:
+    if support[words[0]] < _LEAST_SUPPORT or len(kind) > _MOST_COMMON * len(untagged) or not breadth:
         return None
     return Meaning(words, weights, float(breadth * agreement))

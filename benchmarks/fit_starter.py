@@ -124,10 +124,8 @@ def learning_calibrations(
     People teach what a photo is about, so words for side objects, which rank badly, are left out.
     """
     random = np.random.default_rng(0)
-    scores, whole_scores = (
-        np.stack([implied(starter, probabilities(starter, Photo(query))) for query in queries])
-        for queries in ([Query(it[0], it[1:]) for it in photos], map(Query, photos[:, 0]))
-    )
+    queries = (Query(views[0], views[1:]) for views in photos)
+    scores = np.stack([implied(starter, probabilities(starter, Photo(each))) for each in queries])
     seen, typical = distinctive(photos, centre), distinctive(typical, centre)
     trials = defaultdict[str, list[tuple[Floats, Bools]]](list)
     for present in truth.T[truth.sum(axis=0) >= 9]:
@@ -136,7 +134,7 @@ def learning_calibrations(
             taught = random.choice(np.flatnonzero(present), 5, replace=False)
             others = random.permutation(np.setdiff1d(np.arange(len(seen)), taught))
             given = seen[taught, 0], typical[:0], np.vstack([seen[others[:size], 0], typical])
-            learnt, meant = learn(*given), meaning(starter, whole_scores[taught], *given)
+            learnt, meant = learn(*given), meaning(starter, scores[taught], *given)
             found, true = learnt.evidence(seen)[:, others], present[others]
             precisions.append(average_precision(found[1], true))
             if meant is not None:

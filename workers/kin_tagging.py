@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
+from ..annotation.arrays import Floats, Ints
 from ..annotation.examples import Examples, Prior
 from ..annotation.kin import Kin
 from ..annotation.kin_examples import ExampleSource, telling
@@ -24,6 +25,8 @@ from ..corpus.starter.matching import identity, place
 from ..corpus.starter.vectors import prompt
 from ..corpus.words import fold
 from ..models.corpora_tables import PHOTOS
+from ..models.tags import packed_encodings
+from ..vision.encoding import unpack
 from .teaching import Teaching
 
 
@@ -125,7 +128,15 @@ def _lessons(client: Client, library: OpenCorpus, teaching: Teaching, _magnitude
         photos.vectors(photos.sample(BACKGROUND)),
         lambda word: teaching.rejections.get(identity(word), starter.prompts[:0]),
         partial(spelling, people=teaching.people),
+        partial(_regions, client, library),
     )
+
+
+def _regions(client: Client, library: OpenCorpus, rows: Ints) -> list[Floats | None]:
+    """A photo may have left the library since it was opened."""
+    ids = [int(source) for _, source in library.sources(rows)]
+    stored = client.transact(partial(packed_encodings, photo_ids=ids))
+    return [unpack(stored[each]).regions if each in stored else None for each in ids]
 
 
 def _spell(teaching: Teaching, listed: tuple[str, ...] | None, keyword: str) -> str | None:
