@@ -67,6 +67,10 @@ def meaning(
     breadth = np.interp(likeness(examples) - expected, _NARROWER, (1, 0))
     # A rejected photo of the kind shows that the word is narrower; two outweigh five examples.
     agreement = (len(examples) / (len(examples) + len(rejected))) ** 3
-    if support[words[0]] < _LEAST_SUPPORT or len(kind) > _MOST_COMMON * len(untagged) or not breadth:
+    if (
+        support[words[0]] < _LEAST_SUPPORT
+        or len(kind) > _MOST_COMMON * len(untagged)
+        or not breadth
+    ):
         return None
     return Meaning(words, weights, float(breadth * agreement))

@@ -31,6 +31,8 @@ class Instructions(NamedTuple):
     """How many outputs one register holds."""
     rows: int
     """How many tokens are multiplied at once."""
+    panels: int
+    """How many panels of weights they are multiplied by."""
     zero: int
     """The code of 0. The x86 instructions take the codes without a sign."""
     dot: str | None = None
@@ -40,17 +42,17 @@ class Instructions(NamedTuple):
 
 
 CHOICES = (
-    Instructions("avx512vnni", 16, 12, 128, dot="x86.avx512.vpdpbusd.512"),
-    Instructions("avxvnni", 8, 6, 128, dot="x86.avx512.vpdpbusd.256"),
-    Instructions("avx2", 8, 4, 128, pairs=("x86.avx2.pmadd.ub.sw", "x86.avx2.pmadd.wd")),
-    Instructions("ssse3", 4, 2, 128, pairs=("x86.ssse3.pmadd.ub.sw.128", "x86.sse2.pmadd.wd")),
-    Instructions("dotprod", 4, 4, 0, dot="aarch64.neon.sdot.v4i32.v16i8"),
+    Instructions("avx512vnni", 16, 4, 2, 128, dot="x86.avx512.vpdpbusd.512"),
+    Instructions("avxvnni", 8, 6, 1, 128, dot="x86.avx512.vpdpbusd.256"),
+    Instructions("avx2", 8, 4, 1, 128, pairs=("x86.avx2.pmadd.ub.sw", "x86.avx2.pmadd.wd")),
+    Instructions("ssse3", 4, 2, 1, 128, pairs=("x86.ssse3.pmadd.ub.sw.128", "x86.sse2.pmadd.wd")),
+    Instructions("dotprod", 4, 4, 1, 0, dot="aarch64.neon.sdot.v4i32.v16i8"),
 )
 _STATED = getattr(config, "CPU_FEATURES", None)
 _FEATURES = binding.get_host_cpu_features().flatten() if _STATED is None else _STATED
 CHOSEN = next(
     (each for each in CHOICES if f"+{each.feature}" in _FEATURES.split(",")),
-    Instructions("", 4, 2, 0),
+    Instructions("", 4, 2, 1, 0),
 )
 
 
@@ -68,7 +70,7 @@ def multiply_tile(_: Any, *kinds: Any) -> tuple[Any, Callable[..., None]]:
 
 
 class _Tile:
-    """A few tokens times one panel of weights. Each list of vectors is by token, then by output."""
+    """A few tokens times a few panels of weights. A list of vectors is by token, then by output."""
 
     def __init__(self, builder: Any, instructions: Instructions) -> None:
         self._code, self._using = builder, instructions
@@ -76,51 +78,59 @@ class _Tile:
         self._words = ir.VectorType(_WORD, instructions.lanes)
         self._shorts = ir.VectorType(_SHORT, 2 * instructions.lanes)
         self._bytes = ir.VectorType(_BYTE, 4 * instructions.lanes)
-        self._rows, self._columns = range(instructions.rows), range(0, PANEL, instructions.lanes)
+        self._rows, self._panels = range(instructions.rows), range(instructions.panels)
+        self._columns = list(product(self._panels, range(0, PANEL, instructions.lanes)))
 
     def emit(
         self, codes: Any, steps: Any, weights: Any, sums: Any, affine: Any, result: Any, later: Any
     ) -> None:
-        """Fills `result[:rows, :PANEL]`, and fetches a little of `later` into the cache."""
+        """Fills a corner of `result`, and fetches a little of `later` into the cache."""
         code, floats, rows = self._code, self._floats, self._rows
         places = list(product(rows, self._columns))
         totals = [cgutils.alloca_once_value(code, floats(None)) for _ in places]
         width = code.udiv(code.extract_value(result.strides, 0), _INDEX(4))
-        targets = [self._at(result.data, width, row) for row in rows]
-        with cgutils.for_range(code, code.extract_value(steps.shape, 0)) as loop:
+        blocks = code.extract_value(steps.shape, 0)
+        with cgutils.for_range(code, blocks) as loop:
             block = loop.index
-            for line in range(0, AHEAD * 4 * PANEL, 4 * PANEL):
-                self._prefetch(self._at(later.data, block, BLOCK * PANEL, line))
+            own = [code.add(block, code.mul(blocks, _INDEX(panel))) for panel in self._panels]
+            for at, line in product(own, range(0, AHEAD * 4 * PANEL, 4 * PANEL)):
+                self._prefetch(self._at(later.data, at, BLOCK * PANEL, line))
             found = self._block(
                 self._at(codes.data, block, len(rows) * BLOCK),
-                self._at(weights.data, block, PANEL * BLOCK),
-                self._at(sums.data, block, PANEL * 2),
+                [self._at(weights.data, at, PANEL * BLOCK) for at in own],
+                [self._at(sums.data, at, PANEL * 2) for at in own],
             )
             for (row, _), total, words in zip(places, totals, found, strict=True):
                 step = self._spread(code.load(self._at(steps.data, block, len(rows), row)))
                 code.store(self._fused(code.sitofp(words, floats), step, code.load(total)), total)
         factors = {
-            at: self._load(floats, affine.data, at) for at in range(0, 2 * PANEL, floats.count)
+            (panel, column): [
+                self._load(floats, affine.data, (2 * panel + part) * PANEL + column)
+                for part in range(2)
+            ]
+            for panel, column in self._columns
         }
-        for (row, column), total in zip(places, totals, strict=True):
-            scale, bias = factors[column], factors[PANEL + column]
-            target = code.bitcast(code.gep(targets[row], [_INDEX(column)]), floats.as_pointer())
-            code.store(self._fused(code.load(total), scale, bias), target, align=1)
+        for (row, (panel, column)), total in zip(places, totals, strict=True):
+            target = self._at(result.data, width, row, panel * PANEL + column)
+            value = self._fused(code.load(total), *factors[panel, column])
+            code.store(value, code.bitcast(target, floats.as_pointer()), align=1)
 
-    def _block(self, codes: Any, weights: Any, sums: Any) -> list[Any]:
-        """The sums of one block's products, in 32 bits."""
+    def _block(self, codes: Any, weights: Sequence[Any], sums: Sequence[Any]) -> list[Any]:
+        """The sums of one block's products, in 32 bits. The weights and sums are by panel."""
         code, using = self._code, self._using
-        starts = [self._load(self._shorts, sums, 2 * column) for column in self._columns]
+        starts = [self._load(self._shorts, sums[at], 2 * column) for at, column in self._columns]
         starts = starts if using.pairs else [self._add_groups(each, 2) for each in starts]
         starts = [code.mul(each, each.type(-using.zero)) for each in starts]
         running = [[cgutils.alloca_once_value(code, each) for each in starts] for _ in self._rows]
         with cgutils.for_range(code, _INDEX(BLOCK // _STRIDE)) as loop:
             codes = self._at(codes, loop.index, _STRIDE)
-            weights = self._at(weights, loop.index, _STRIDE * PANEL)
+            weights = [self._at(each, loop.index, _STRIDE * PANEL) for each in weights]
             for first, row in product(range(0, _STRIDE, 4), self._rows):
                 four = self._spread(self._load(_WORD, codes, row * BLOCK + first))
-                places = (first * PANEL + 4 * column for column in self._columns)
-                factors = [self._load(self._bytes, weights, place) for place in places]
+                factors = [
+                    self._load(self._bytes, weights[at], first * PANEL + 4 * column)
+                    for at, column in self._columns
+                ]
                 self._accumulate(running[row], code.bitcast(four, self._bytes), factors)
         found = [code.load(total) for totals in running for total in totals]
         if using.pairs:

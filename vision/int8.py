@@ -15,7 +15,7 @@ from .lanes import LANES, add_up, fused, load, spread, store
 from .quantisation import BLOCK, CODE_LENGTH, PANEL, Rounded
 from .sparse import Columns, after_gelu
 
-_ROWS, _ZERO = CHOSEN.rows, CHOSEN.zero
+_ROWS, _PANELS, _ZERO = CHOSEN.rows, CHOSEN.panels, CHOSEN.zero
 _FIRST_HALF = (np.arange(LANES) % 4 < 2).astype(np.float32)
 _CACHE_LINE = 64
 _Coded = tuple[NDArray[np.uint8], Floats]
@@ -33,7 +33,7 @@ def int8_layers(layers: Mapping[str, Rounded | Columns]) -> dict[str, Callable[[
 
 
 def int8_linear(layer: Rounded, tokens: Floats) -> Floats:
-    """(tokens, inputs) to (tokens, outputs in whole panels). No row depends on the others."""
+    """(tokens, inputs) to (tokens, padded outputs). No row depends on the others."""
     return _linear(_inputs(layer, tokens), layer)[: len(tokens)]
 
 
@@ -116,11 +116,11 @@ def _multiply(coded: _Coded, layer: Rounded, first: int, result: Floats) -> None
     """Fills the result with the outputs from one panel on."""
     multiply: Any = multiply_tile
     (codes, steps), weights = coded, layer.weights
-    for panel in range(first, first + result.shape[1] // PANEL):
+    for panel in range(first, first + result.shape[1] // PANEL, _PANELS):
         parts = weights[panel], layer.sums[panel], layer.affine[panel]
-        following = weights[min(panel + 1, len(weights) - 1)]
+        following = weights[min(panel + _PANELS, len(weights) - _PANELS)]
         for tile in range(len(codes)):
-            # The weights come from main memory, so each tile fetches a part of the next panel.
+            # The weights come from main memory, so each tile fetches a part of the next ones.
             later = following[AHEAD * tile % (BLOCK // 4) :]
             target = result[tile * _ROWS :, (panel - first) * PANEL :]
             multiply(codes[tile], steps[tile], *parts, target, later)

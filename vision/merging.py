@@ -15,7 +15,7 @@ A photo with much detail thus keeps more tokens. All settings were chosen on tra
 SIZE_POWER = np.float32(0.8)
 """In the next merge, a group weighs a little less than its members did."""
 _FEWEST = 32
-# With AVX2, the int8 product takes tokens in fours, so any other number would be padded.
+# The int8 product mostly takes tokens in fours, and any other number would be padded.
 _MULTIPLE = 4
 
 

@@ -17,6 +17,8 @@ from .weights import Affine
 BLOCK = 128
 PANEL = 16
 """How many outputs have their weights side by side."""
+OUTPUTS = 2 * PANEL
+"""A layer's outputs are padded to a multiple of this, the most that any processor makes at once."""
 CODE_LENGTH = 127
 """The greatest length of half a block of codes, before they are rounded."""
 
@@ -41,7 +43,7 @@ class Rounded(NamedTuple):
 
 def round_layer(layer: Affine, typical: Floats | None = None) -> Rounded:
     """The layer in int8. `typical` is its inputs' centre and their spread, (2, inputs)."""
-    outputs, inputs = len(layer.bias) + -len(layer.bias) % PANEL, layer.weight.shape[1]
+    outputs, inputs = len(layer.bias) + -len(layer.bias) % OUTPUTS, layer.weight.shape[1]
     layer = Affine(*(part[np.arange(outputs) % len(part)] for part in layer))
     centre, spread = np.array([[0], [1]], "f").repeat(inputs, 1) if typical is None else typical
     # As in SmoothQuant, the inputs and the weights share the rounding error.

@@ -92,10 +92,10 @@ from kintag.vision.int8 import int8_linear
 from kintag.vision.quantisation import round_layer
 from kintag.vision.weights import Affine
 
-weight = np.random.default_rng(0).standard_normal((48, 256), np.float32) + 1
+weight = np.random.default_rng(0).standard_normal((96, 256), np.float32) + 1
 tokens, layer = np.vstack([weight[:7], -weight[:7]]), Affine(weight, weight[:, 0])
 error = np.abs(int8_linear(round_layer(layer), tokens) - layer(tokens)).max()
-parts, only_first = np.tile(weight.reshape(-1, 768), 3), 1e3 * np.eye(16, dtype="f")[[0] * 12]
+parts, only_first = np.tile(weight[:48].reshape(-1, 768), 3), 1e3 * np.eye(16, dtype="f")[[0] * 12]
 missed = np.abs(attend(parts, only_first, 0) - parts[0, :768])
 print(max(error / layer(tokens).max(), missed.max()), CHOSEN.feature)
 """
