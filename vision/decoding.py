@@ -3,13 +3,13 @@
 import io
 import re
 import warnings
-from typing import Any
 
 import pillow_heif
 from PIL import AvifImagePlugin, ExifTags, Image, UnidentifiedImageError
 
 from ..errors import InputError
 from .containers import ends_early, is_jxl, jxl_size
+from .heic import reduced_grid, turned_by_container
 from .jxl import open_jxl
 from .pixels import to_srgb
 from .previews import appended_preview
@@ -49,9 +49,11 @@ def decode(data: bytes, size: int) -> Image.Image:
     try:
         with _open(data) as opened:
             image = appended_preview(opened, data, size) or opened
-            image.draft(None, (size, size))
+            drafted = image.draft(None, (size, size))
             _check_size(*image.size)
-            container_turned = _turned_by_container(image)
+            container_turned = turned_by_container(image)
+            if not drafted:
+                image = reduced_grid(image, data, size) or image
             image.load()
             turn = None if container_turned else _UPRIGHT.get(_orientation(image))
             picture = to_srgb(image, size)
@@ -81,15 +83,6 @@ def _open(data: bytes) -> Image.Image:
 def _check_size(width: int, height: int) -> None:
     if width * height > MAX_DECODED_PIXELS:
         raise Image.DecompressionBombError
-
-
-def _turned_by_container(image: Any) -> bool:
-    """Whether the decoder has already made the picture upright, so that EXIF only repeats that."""
-    if image.format != "HEIF":
-        return False
-    # pillow-heif has no public way to tell an unturned picture from a turned one.
-    steps = image._heif_file[image.tell()]._c_image.transformations
-    return any(kind == "imir" or (kind == "irot" and values[0]) for kind, *values in steps)
 
 
 def _orientation(image: Image.Image) -> int:

@@ -8,7 +8,7 @@ from functools import cache
 import numpy as np
 import pillow_heif
 import skimage.data
-from PIL import Image
+from PIL import ExifTags, Image, ImageOps
 
 pillow_heif.register_heif_opener()
 
@@ -16,6 +16,19 @@ pillow_heif.register_heif_opener()
 @cache
 def cat():
     return Image.fromarray(skimage.data.chelsea()).resize((192, 128))
+
+
+def exif_with(orientation):
+    exif = Image.Exif()
+    exif[ExifTags.Base.Orientation] = orientation
+    return exif.tobytes()
+
+
+def as_the_camera_saw(orientation):
+    """The pixels that this orientation turns into the upright cat."""
+    picture = cat().copy()
+    picture.info["exif"] = exif_with({6: 8, 8: 6}.get(orientation, orientation))
+    return Image.fromarray(np.asarray(ImageOps.exif_transpose(picture)))
 
 
 def saved(image, kind, **options):

@@ -9,32 +9,19 @@ import pytest
 import tifffile
 from hypothesis import given, seed, settings
 from hypothesis import strategies as st
-from PIL import ExifTags, Image, ImageCms, ImageOps
+from PIL import ExifTags, Image, ImageCms
 
 from kintag.errors import InputError
 from kintag.vision.containers import jxl_size
 from kintag.vision.decoding import decode
 from kintag.vision.formats import MAX_FILE_BYTES, PHOTO_SUFFIXES, read_photo
 
-from .pictures import cat, difference, run_python, saved
+from .pictures import as_the_camera_saw, cat, difference, exif_with, run_python, saved
 
 pytestmark = pytest.mark.filterwarnings("ignore:::PIL.*")
 
 FORMATS = ["JPEG", "PNG", "WEBP", "TIFF", "GIF", "BMP", "HEIF", "AVIF", "JXL"]
 SIZE = 280
-
-
-def exif_with(orientation):
-    exif = Image.Exif()
-    exif[ExifTags.Base.Orientation] = orientation
-    return exif.tobytes()
-
-
-def as_the_camera_saw(orientation):
-    """The pixels that this orientation turns into the upright cat."""
-    picture = cat().copy()
-    picture.info["exif"] = exif_with({6: 8, 8: 6}.get(orientation, orientation))
-    return Image.fromarray(np.asarray(ImageOps.exif_transpose(picture)))
 
 
 @pytest.mark.parametrize("kind", FORMATS)
@@ -185,11 +172,13 @@ def test_a_cut_off_file_is_refused(kind, share):
         decode(data[: int(len(data) * share)], SIZE)
 
 
-def test_a_jpeg_that_is_half_zeros_is_cut_off_but_one_with_a_tail_is_whole():
-    data = saved(cat(), "JPEG")
+@pytest.mark.parametrize("kind", ["JPEG", "HEIF", "AVIF"])
+def test_a_file_that_is_half_zeros_is_cut_off_but_one_with_a_tail_is_whole(kind):
+    noise = np.random.default_rng(0).integers(0, 256, (600, 600, 3), np.uint8)
+    data = saved(Image.fromarray(noise), kind, quality=90)
     with pytest.raises(InputError, match="ends early"):
         decode(data[: len(data) // 2].ljust(len(data), b"\0"), SIZE)
-    for tail in (b"\0" * 500, b"\0\0\0\x18ftypmp42 the film of a motion photo"):
+    for tail in (b"\0" * 200_000, b"\0\0\0\x18ftypmp42 the film of a motion photo"):
         assert decode(data + tail, SIZE) == decode(data, SIZE)
 
 
