@@ -3,9 +3,12 @@
 All ways give the same integers. With only AVX2 or SSSE3, the usual way widens every pair of
 products to 32 bits, which takes as long as multiplying them. Here a whole block is added up in 16
 bits first, and quantisation.py keeps the numbers small enough for that.
+
+AMD's processors can add vectors while they multiply others. So there most inputs are crossed, after
+Winograd (1968): xv + yw = (x + w)(y + v) - xy - vw. The last two terms are known beforehand.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import reduce
 from itertools import product
 from typing import Any, NamedTuple
@@ -14,19 +17,23 @@ from llvmlite import binding, ir
 from numba.core import cgutils, config, types
 from numba.extending import intrinsic
 
-from .quantisation import BLOCK, PANEL
+from .quantisation import BLOCK, CROSSED, PANEL, PART
 
 AHEAD = 3
 """How many cache lines of each block of `later` a tile fetches."""
 
 _BYTE, _SHORT, _WORD, _INDEX = map(ir.IntType, (8, 16, 32, 64))
 _FLOAT = ir.FloatType()
-_STRIDE = 8
-"""How many inputs one turn of the loop takes."""
+# One turn of the loop: the first inputs of the fours that it takes, alone or crossed in twos.
+_PLAIN_TURN = ((0,), (4,))
+_CROSSED_TURN = (
+    *((first, PART + first) for first in range(0, CROSSED, 4)),
+    *((part + first,) for part in (0, PART) for first in range(CROSSED, PART, 4)),
+)
 
 
 class Instructions(NamedTuple):
-    feature: str
+    features: str
     lanes: int
     """How many outputs one register holds."""
     rows: int
@@ -39,19 +46,23 @@ class Instructions(NamedTuple):
     """Adds four products to a sum of 32 bits."""
     pairs: tuple[str, str] | None = None
     """Adds two products of bytes into 16 bits, and two of shorts into 32."""
+    crosses: bool = False
 
 
+_AVX_512 = Instructions("+avx512vnni", 16, 4, 2, 128, dot="x86.avx512.vpdpbusd.512")
 CHOICES = (
-    Instructions("avx512vnni", 16, 4, 2, 128, dot="x86.avx512.vpdpbusd.512"),
-    Instructions("avxvnni", 8, 6, 1, 128, dot="x86.avx512.vpdpbusd.256"),
-    Instructions("avx2", 8, 4, 1, 128, pairs=("x86.avx2.pmadd.ub.sw", "x86.avx2.pmadd.wd")),
-    Instructions("ssse3", 4, 2, 1, 128, pairs=("x86.ssse3.pmadd.ub.sw.128", "x86.sse2.pmadd.wd")),
-    Instructions("dotprod", 4, 4, 1, 0, dot="aarch64.neon.sdot.v4i32.v16i8"),
+    # Only AMD has SSE4a.
+    _AVX_512._replace(features="+avx512vnni,+sse4a", crosses=True),
+    _AVX_512,
+    Instructions("+avxvnni", 8, 6, 1, 128, dot="x86.avx512.vpdpbusd.256"),
+    Instructions("+avx2", 8, 4, 1, 128, pairs=("x86.avx2.pmadd.ub.sw", "x86.avx2.pmadd.wd")),
+    Instructions("+ssse3", 4, 2, 1, 128, pairs=("x86.ssse3.pmadd.ub.sw.128", "x86.sse2.pmadd.wd")),
+    Instructions("+dotprod", 4, 4, 1, 0, dot="aarch64.neon.sdot.v4i32.v16i8"),
 )
 _STATED = getattr(config, "CPU_FEATURES", None)
 _FEATURES = binding.get_host_cpu_features().flatten() if _STATED is None else _STATED
 CHOSEN = next(
-    (each for each in CHOICES if f"+{each.feature}" in _FEATURES.split(",")),
+    (each for each in CHOICES if {*each.features.split(",")} <= {*_FEATURES.split(",")}),
     Instructions("", 4, 2, 1, 0),
 )
 
@@ -81,13 +92,13 @@ class _Tile:
         self._rows, self._panels = range(instructions.rows), range(instructions.panels)
         self._columns = list(product(self._panels, range(0, PANEL, instructions.lanes)))
 
-    def emit(
-        self, codes: Any, steps: Any, weights: Any, sums: Any, affine: Any, result: Any, later: Any
-    ) -> None:
+    def emit(self, *arrays: Any) -> None:
         """Fills a corner of `result`, and fetches a little of `later` into the cache."""
+        codes, steps, origins, weights, sums, affine, result, later = arrays
         code, floats, rows = self._code, self._floats, self._rows
         places = list(product(rows, self._columns))
-        totals = [cgutils.alloca_once_value(code, floats(None)) for _ in places]
+        firsts = (self._spread(self._load(_FLOAT, origins.data, row)) for row, _ in places)
+        totals = [cgutils.alloca_once_value(code, each) for each in firsts]
         width = code.udiv(code.extract_value(result.strides, 0), _INDEX(4))
         blocks = code.extract_value(steps.shape, 0)
         with cgutils.for_range(code, blocks) as loop:
@@ -98,7 +109,7 @@ class _Tile:
             found = self._block(
                 self._at(codes.data, block, len(rows) * BLOCK),
                 [self._at(weights.data, at, PANEL * BLOCK) for at in own],
-                [self._at(sums.data, at, PANEL * 2) for at in own],
+                [self._at(code.bitcast(sums.data, _WORD.as_pointer()), at, PANEL) for at in own],
             )
             for (row, _), total, words in zip(places, totals, found, strict=True):
                 step = self._spread(code.load(self._at(steps.data, block, len(rows), row)))
@@ -118,33 +129,47 @@ class _Tile:
     def _block(self, codes: Any, weights: Sequence[Any], sums: Sequence[Any]) -> list[Any]:
         """The sums of one block's products, in 32 bits. The weights and sums are by panel."""
         code, using = self._code, self._using
-        starts = [self._load(self._shorts, sums[at], 2 * column) for at, column in self._columns]
-        starts = starts if using.pairs else [self._add_groups(each, 2) for each in starts]
-        starts = [code.mul(each, each.type(-using.zero)) for each in starts]
+        starts = [self._start(sums[panel], column) for panel, column in self._columns]
         running = [[cgutils.alloca_once_value(code, each) for each in starts] for _ in self._rows]
-        with cgutils.for_range(code, _INDEX(BLOCK // _STRIDE)) as loop:
-            codes = self._at(codes, loop.index, _STRIDE)
-            weights = [self._at(each, loop.index, _STRIDE * PANEL) for each in weights]
-            for first, row in product(range(0, _STRIDE, 4), self._rows):
-                four = self._spread(self._load(_WORD, codes, row * BLOCK + first))
-                factors = [
-                    self._load(self._bytes, weights[at], first * PANEL + 4 * column)
-                    for at, column in self._columns
-                ]
-                self._accumulate(running[row], code.bitcast(four, self._bytes), factors)
+        turn = _CROSSED_TURN if using.crosses else _PLAIN_TURN
+        stride = 4 * sum(map(len, turn))
+        with cgutils.for_range(code, _INDEX(BLOCK // stride)) as loop:
+            codes = self._at(codes, loop.index, stride)
+            weights = [self._at(each, loop.index, stride * PANEL) for each in weights]
+            for firsts, row in product(turn, self._rows):
+                self._accumulate(running[row], self._factors(codes, weights, firsts, row))
         found = [code.load(total) for totals in running for total in totals]
         if using.pairs:
             return [self._call(using.pairs[1], self._words, it, self._shorts(1)) for it in found]
         return found
 
-    def _accumulate(self, totals: Sequence[Any], codes: Any, weights: Sequence[Any]) -> None:
+    def _start(self, sums: Any, column: int) -> Any:
+        """What cancels the products that the codes' offset adds."""
+        if self._using.crosses:
+            return self._load(self._words, sums, column)
+        halves = self._load(self._shorts, sums, column)
+        whole = halves if self._using.pairs else self._add_groups(halves, 2)
+        return self._code.mul(whole, whole.type(-self._using.zero))
+
+    def _factors(
+        self, codes: Any, weights: Sequence[Any], firsts: Sequence[int], row: int
+    ) -> Iterator[tuple[Any, Any]]:
+        """The two vectors of bytes to multiply for each column."""
+        code, kind = self._code, self._bytes
+        fours = (self._load(_WORD, codes, row * BLOCK + first) for first in firsts)
+        x, *y = (code.bitcast(self._spread(four), kind) for four in fours)
+        for panel, column in self._columns:
+            v, *w = (self._load(kind, weights[panel], at * PANEL + 4 * column) for at in firsts)
+            yield (code.add(x, *w), code.add(v, *y)) if y else (x, v)
+
+    def _accumulate(self, totals: Sequence[Any], factors: Iterable[tuple[Any, Any]]) -> None:
         code, using = self._code, self._using
         if using.dot:
-            for total, each in zip(totals, weights, strict=True):
-                code.store(self._call(using.dot, self._words, code.load(total), codes, each), total)
+            for total, both in zip(totals, factors, strict=True):
+                code.store(self._call(using.dot, self._words, code.load(total), *both), total)
             return
         # The processor shares out its ports better if the multiplications come first.
-        products = [self._products(codes, each) for each in weights]
+        products = [self._products(*both) for both in factors]
         for total, each in zip(totals, products, strict=True):
             code.store(code.add(code.load(total), each), total)
 

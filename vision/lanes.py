@@ -20,6 +20,8 @@ LANES = 16
 
 _WORD = ir.IntType(32)
 VECTOR, WORDS = ir.VectorType(ir.FloatType(), LANES), ir.VectorType(_WORD, LANES)
+_WHOLE = VECTOR(1.5 * 2**23)
+"""A float of this size counts in ones."""
 
 
 class _Lanes(types.Type):
@@ -31,8 +33,8 @@ register_model(_Lanes)(lambda owner, kind: models.PrimitiveModel(owner, kind, VE
 
 
 def rounded(builder: Any, values: Any) -> Any:
-    """Words whose low 16 bits are the nearest integers. A float of this size counts in ones."""
-    return builder.bitcast(builder.fadd(values, VECTOR(1.5 * 2**23)), WORDS)
+    """Words whose low 16 bits are the nearest integers."""
+    return builder.bitcast(builder.fadd(values, _WHOLE), WORDS)
 
 
 def _row(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
@@ -68,16 +70,22 @@ def _spread(_: Any, value: Any) -> Any:
     return _LANES(types.float32), emit
 
 
-def _add_up(_: Any, value: Any) -> Any:
-    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+def _folding(join: Callable[..., Any]) -> Any:
+    """A function from lanes to one number, which joins their halves again and again."""
+
+    def emit(_: Any, builder: Any, __: Any, arguments: Any) -> Any:
         (value,) = arguments
         while half := value.type.count // 2:
             masks = (ir.VectorType(_WORD, half)(list(range(at, at + half))) for at in (0, half))
-            value = builder.fadd(*(builder.shuffle_vector(value, value, each) for each in masks))
+            value = join(builder, *(builder.shuffle_vector(value, value, each) for each in masks))
         return builder.extract_element(value, _WORD(0))
 
     single: Any = types.float32
-    return single(_LANES), emit
+    return intrinsic(lambda _, value: (single(_LANES), emit))
+
+
+def _picking(comparison: str) -> Callable[..., Any]:
+    return lambda builder, *both: builder.select(builder.fcmp_ordered(comparison, *both), *both)
 
 
 def lanewise(build: Callable[..., Any]) -> Any:
@@ -111,9 +119,9 @@ def _define(symbol: Any, instruction: str) -> None:
 load: Any = intrinsic(_load)
 store: Any = intrinsic(_store)
 spread: Any = intrinsic(_spread)
-add_up: Any = intrinsic(_add_up)
-lesser = lanewise(lambda builder, *both: builder.select(builder.fcmp_ordered("<", *both), *both))
-greater = lanewise(lambda builder, *both: builder.select(builder.fcmp_ordered(">", *both), *both))
+add_up, greatest = _folding(ir.IRBuilder.fadd), _folding(_picking(">"))
+lesser, greater = lanewise(_picking("<")), lanewise(_picking(">"))
+nearest = lanewise(lambda builder, values: builder.fsub(builder.fadd(values, _WHOLE), _WHOLE))
 _define(operator.add, "fadd")
 _define(operator.sub, "fsub")
 _define(operator.mul, "fmul")

@@ -9,6 +9,7 @@ from hypothesis import settings as trials
 from hypothesis import strategies as st
 from llvmlite import binding
 from scipy.cluster.hierarchy import cut_tree, fcluster, ward
+from scipy.linalg import hadamard
 from scipy.special import softmax
 
 from kintag.vision.activations import gelu, standardise
@@ -28,6 +29,14 @@ states = st.integers(0, 1000)
 
 def normal(random, *shape):
     return random.standard_normal(shape, np.float32)
+
+
+def extreme_weights(random, outputs):
+    """Once they are mixed, some rows have equal values, and others a few that stand out."""
+    shape = (outputs, 2, 8, BLOCK // 8)
+    kept = random.random(shape) < random.choice([0.02, 0.2, 1], (outputs, 1, 1, 1))
+    values = random.choice([-1, 1], shape) * kept + random.choice([0, 0, 9], (outputs, 1, 1, 1))
+    return (hadamard(8) @ values / 8).reshape(outputs, -1).astype(np.float32)
 
 
 def exact_gelu(values):
@@ -54,14 +63,14 @@ def test_an_int8_layer_is_near_the_float_one_at_any_shape(state, count, blocks, 
 
 @seed(1)
 @quick
-@given(states, st.sampled_from([0.02, 0.2, 1]), st.sampled_from([0, 1, 100]))
-def test_no_input_overflows_an_int8_layer(state, density, shift):
+@given(states)
+def test_no_input_overflows_an_int8_layer(state):
     """Tokens that are parallel to the weights give the greatest sums there can be."""
-    random = np.random.default_rng(state)
-    weight = (normal(random, 32, 2 * BLOCK) + shift) * (random.random((32, 2 * BLOCK)) < density)
+    weight = extreme_weights(np.random.default_rng(state), 32)
     layer, tokens = Affine(weight, np.zeros(32, "f")), 1000 * np.vstack([weight, -weight])
-    exact = layer(tokens)
-    assert np.abs(int8_linear(round_layer(layer), tokens) - exact).max() < 0.03 * exact.max()
+    greatest = np.outer(*(np.linalg.norm(each, axis=1) for each in (tokens, weight)))
+    missed = np.abs(int8_linear(round_layer(layer), tokens) - layer(tokens))
+    assert (missed <= 0.03 * greatest + 1e-6).all()
 
 
 def test_tokens_of_another_width_are_refused():
@@ -85,6 +94,7 @@ def test_two_layers_run_together_give_what_they_give_apart():
 
 
 PRODUCT = """
+import sys
 import numpy as np
 from kintag.vision.attention import attend
 from kintag.vision.instructions import CHOSEN
@@ -92,23 +102,29 @@ from kintag.vision.int8 import int8_linear
 from kintag.vision.quantisation import round_layer
 from kintag.vision.weights import Affine
 
-weight = np.random.default_rng(0).standard_normal((96, 256), np.float32) + 1
-tokens, layer = np.vstack([weight[:7], -weight[:7]]), Affine(weight, weight[:, 0])
-error = np.abs(int8_linear(round_layer(layer), tokens) - layer(tokens)).max()
-parts, only_first = np.tile(weight[:48].reshape(-1, 768), 3), 1e3 * np.eye(16, dtype="f")[[0] * 12]
-missed = np.abs(attend(parts, only_first, 0) - parts[0, :768])
-print(max(error / layer(tokens).max(), missed.max()), CHOSEN.feature)
+weight, tokens = np.load(sys.argv[1]).values()
+np.save(sys.argv[2], int8_linear(round_layer(Affine(weight, weight[:, 0])), tokens))
+parts = np.tile(np.random.default_rng(0).standard_normal((16, 768), np.float32) + 1, 3)
+only_first = 1e3 * np.eye(16, dtype="f")[[0] * 12]
+print(np.abs(attend(parts, only_first, 0) - parts[0, :768]).max(), CHOSEN.features)
 """
-HERE = [each.feature for each in CHOICES if binding.get_host_cpu_features().get(each.feature)]
+HOST = set(binding.get_host_cpu_features().flatten().split(","))
+HERE = [each.features for each in CHOICES if HOST.issuperset(each.features.split(","))]
 
 
-@pytest.mark.parametrize("feature", [*HERE, ""])
-def test_each_way_of_multiplying_that_this_processor_has_is_right(feature, tmp_path):
-    only = {"NUMBA_CPU_NAME": "generic", "NUMBA_CPU_FEATURES": feature and f"+{feature}"}
+@pytest.mark.parametrize("features", [*HERE, ""])
+def test_each_way_of_multiplying_that_this_processor_has_gives_the_same(features, tmp_path):
+    weight = extreme_weights(np.random.default_rng(0), 96)
+    tokens, layer = np.vstack([weight, -weight[1:]]), Affine(weight, weight[:, 0])
+    np.savez(given := tmp_path / "given.npz", weight, tokens)
+    only = {"NUMBA_CPU_NAME": "generic", "NUMBA_CPU_FEATURES": features}
     environment = os.environ | only | {"NUMBA_CACHE_DIR": str(tmp_path)}
-    error, _, chosen = run_python(PRODUCT, env=environment).strip().partition(" ")
-    assert chosen == feature
-    assert float(error) < 0.02
+    printed = run_python(PRODUCT, given, found := tmp_path / "found.npy", env=environment)
+    missed, _, chosen = printed.strip().partition(" ")
+    assert chosen == features
+    assert float(missed) < 0.02
+    assert np.abs(np.load(found) - layer(tokens)).max() < 0.02 * layer(tokens).max()
+    assert relative_error(np.load(found), int8_linear(round_layer(layer), tokens)) < 1e-4
 
 
 @seed(1)
