@@ -13,6 +13,7 @@ from ...vision.quantisation import round_layer
 from ...vision.weights import Affine
 
 _FILE = "rounded.npy"
+_GROUP = 8
 
 
 def write_scanner(folder: Path, prompts: Floats, prototypes: Floats, scenes: Floats) -> None:
@@ -41,9 +42,24 @@ class Scanner:
 
     def search(self, views: Floats, count: int) -> tuple[Floats, Ints]:
         """The cosines and rows of the nearest scenes. The index gives their exact cosines."""
-        rough = int8_linear(self._layers["scenes"], views)[:, : self._index.ntotal]
-        rows = np.ascontiguousarray(np.argpartition(rough, -count)[:, -count:])
+        rough = int8_linear(self._layers["scenes"], views)
+        rough[:, self._index.ntotal :] = -np.inf
+        rows = highest(rough, count)
         cosines, views = np.empty(rows.shape, np.float32), np.ascontiguousarray(views, np.float32)
         at = faiss.swig_ptr
         self._index.compute_distance_subset(len(views), at(views), count, at(cosines), at(rows))
         return cosines, rows
+
+
+def highest(scores: Floats, count: int) -> Ints:
+    """The places of each row's `count` highest scores. A row's length is a multiple of `_GROUP`.
+
+    They lie in the groups with the highest peaks, and only those are looked into.
+    """
+    peaks, rows = (
+        scores.reshape(len(scores), _GROUP, -1).max(axis=1),
+        np.arange(len(scores))[:, None],
+    )
+    groups = np.argpartition(peaks, -count)[:, None, -count:]
+    places = (groups + peaks.shape[1] * np.arange(_GROUP)[:, None]).reshape(len(scores), -1)
+    return places[rows, np.argpartition(scores[rows, places], -count)[:, -count:]]

@@ -1,9 +1,12 @@
 from collections import Counter
 
 import numpy as np
+from hypothesis import given, seed, settings
+from hypothesis import strategies as st
 
 from kintag.corpus.starter.keywords import spelling
 from kintag.corpus.starter.matching import identity
+from kintag.corpus.starter.scanning import highest
 from kintag.corpus.starter.vectors import FILE, key, prompt, read_vectors
 from kintag.corpus.starter.vocabulary import scenes, topic_files, vocabulary
 from kintag.corpus.text import terms
@@ -58,3 +61,13 @@ def test_dates_notes_and_known_people_are_never_learnt():
     barred = ("2019", "Summer 2019", "To Print", "5*", "Zed Q")
     assert all(spelling(word, frozenset({"zed q"})).barred for word in barred)
     assert not any(spelling(word, frozenset()).barred for word in ("Rex", "猫", "route 66"))
+
+
+@seed(1)
+@settings(max_examples=50, deadline=None, database=None)
+@given(st.integers(0, 1000), st.integers(1, 20), st.integers(0, 30), st.sampled_from([3, 10**6]))
+def test_the_scan_picks_the_highest_scores_even_among_ties(state, count, more, levels):
+    scores = np.random.default_rng(state).integers(levels, size=(3, 8 * (count + more))).astype("f")
+    places = highest(scores, count)
+    assert all(len(set(row)) == count for row in places)
+    assert (np.sort(np.take_along_axis(scores, places, 1)) == np.sort(scores)[:, -count:]).all()
