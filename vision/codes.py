@@ -32,11 +32,9 @@ class Coded(NamedTuple):
 @compiled
 def blank(tokens: int, blocks: int) -> Coded:
     tiles = -(-tokens // _ROWS)
-    steps, origins = (
-        np.zeros((tiles, blocks, _ROWS), np.float32),
-        np.zeros((tiles, _ROWS), np.float32),
-    )
-    return Coded(np.empty((tiles, blocks, _ROWS, BLOCK), np.uint8), steps, origins)
+    steps = np.zeros((tiles, blocks, _ROWS), np.float32)
+    origins = np.zeros((tiles, _ROWS), np.float32)
+    return Coded(np.empty((*steps.shape, BLOCK), np.uint8), steps, origins)
 
 
 @compiled
@@ -50,11 +48,8 @@ def code(tokens: Floats, layer: Rounded) -> Coded:
 @compiled
 def code_block(tokens: Floats, first: int, layer: Rounded, block: int, coded: Coded) -> None:
     """Fills one block, from the tokens' values from `first` on."""
-    centre, gain, mixed = (
-        layer.centre[block],
-        layer.gain[block],
-        np.empty((_ROWS, BLOCK), np.float32),
-    )
+    centre, gain = layer.centre[block], layer.gain[block]
+    mixed = np.empty((_ROWS, BLOCK), np.float32)
     for tile in range(len(coded.codes)):
         rows, steps = min(_ROWS, len(tokens) - tile * _ROWS), coded.steps[tile, block]
         for row in range(rows):
@@ -67,7 +62,7 @@ def code_block(tokens: Floats, first: int, layer: Rounded, block: int, coded: Co
 
 @inlined
 def _mix(values: Floats, centre: Floats, gain: Floats, mixed: Floats) -> None:
-    """The fast Hadamard transform of the parts."""
+    """The fast Hadamard transform of the eight parts, each of which is LANES long."""
     for part in range(_PARTS):
         store(mixed, part, (load(values, part) - load(centre, part)) * load(gain, part))
     for stage in range(3):

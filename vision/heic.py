@@ -39,7 +39,7 @@ def reduced_grid(image: Image.Image, data: bytes, size: int) -> Image.Image | No
     steps, grid = _steps(image), image.info["tiling"]
     whole, tile = image.size, (grid["tile_width"], grid["tile_height"])
     if sum(values[0] for kind, *values in steps if kind == "irot") % 180:
-        whole, tile = whole[::-1], tile[::-1]
+        whole, tile = (image.height, image.width), (tile[1], tile[0])
     factor = next((it for it in _FACTORS if min(whole) >= it * size and gcd(*tile) % it == 0), 0)
     if factor and all(kind in _TURNS for kind, *_ in steps):
         with suppress(Exception):

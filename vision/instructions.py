@@ -1,35 +1,17 @@
-"""Each processor's quickest way to multiply bytes, and the innermost loop that Numba builds on it.
+"""Each processor's quickest way to multiply bytes.
 
 All ways give the same integers. With only AVX2 or SSSE3, the usual way widens every pair of
 products to 32 bits, which takes as long as multiplying them. Here a whole block is added up in 16
 bits first, and quantisation.py keeps the numbers small enough for that.
 
-AMD's processors can add vectors while they multiply others. So there most inputs are crossed, after
-Winograd (1968): xv + yw = (x + w)(y + v) - xy - vw. The last two terms are known beforehand.
+AMD's processors can add vectors while they multiply others. So there most inputs are crossed, as in
+Winograd's inner product: xv + yw = (x + w)(y + v) - xy - vw. The last two are known beforehand.
 """
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import reduce
-from itertools import product
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from llvmlite import binding, ir
-from numba.core import cgutils, config, types
-from numba.extending import intrinsic
-
-from .quantisation import BLOCK, CROSSED, PANEL, PART
-
-AHEAD = 3
-"""How many cache lines of each block of `later` a tile fetches."""
-
-_BYTE, _SHORT, _WORD, _INDEX = map(ir.IntType, (8, 16, 32, 64))
-_FLOAT = ir.FloatType()
-# One turn of the loop: the first inputs of the fours that it takes, alone or crossed in twos.
-_PLAIN_TURN = ((0,), (4,))
-_CROSSED_TURN = (
-    *((first, PART + first) for first in range(0, CROSSED, 4)),
-    *((part + first,) for part in (0, PART) for first in range(CROSSED, PART, 4)),
-)
+from llvmlite import binding
+from numba.core import config
 
 
 class Instructions(NamedTuple):
@@ -65,151 +47,3 @@ CHOSEN = next(
     (each for each in CHOICES if {*each.features.split(",")} <= {*_FEATURES.split(",")}),
     Instructions("", 4, 2, 1, 0),
 )
-
-
-@intrinsic
-def multiply_tile(_: Any, *kinds: Any) -> tuple[Any, Callable[..., None]]:
-    """Takes the arguments of `_Tile.emit`, each an array in C's order."""
-
-    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        values = zip(signature.args[0], cgutils.unpack_tuple(builder, arguments[0]), strict=True)
-        arrays = [context.make_array(kind)(context, builder, each) for kind, each in values]
-        _Tile(builder, CHOSEN).emit(*arrays)
-
-    nothing: Any = types.void
-    return nothing(types.StarArgTuple.from_types(kinds)), emit
-
-
-class _Tile:
-    """A few tokens times a few panels of weights. A list of vectors is by token, then by output."""
-
-    def __init__(self, builder: Any, instructions: Instructions) -> None:
-        self._code, self._using = builder, instructions
-        self._floats = ir.VectorType(_FLOAT, instructions.lanes)
-        self._words = ir.VectorType(_WORD, instructions.lanes)
-        self._shorts = ir.VectorType(_SHORT, 2 * instructions.lanes)
-        self._bytes = ir.VectorType(_BYTE, 4 * instructions.lanes)
-        self._rows, self._panels = range(instructions.rows), range(instructions.panels)
-        self._columns = list(product(self._panels, range(0, PANEL, instructions.lanes)))
-
-    def emit(self, *arrays: Any) -> None:
-        """Fills a corner of `result`, and fetches a little of `later` into the cache."""
-        codes, steps, origins, weights, sums, affine, result, later = arrays
-        code, floats, rows = self._code, self._floats, self._rows
-        places = list(product(rows, self._columns))
-        firsts = (self._spread(self._load(_FLOAT, origins.data, row)) for row, _ in places)
-        totals = [cgutils.alloca_once_value(code, each) for each in firsts]
-        width = code.udiv(code.extract_value(result.strides, 0), _INDEX(4))
-        blocks = code.extract_value(steps.shape, 0)
-        with cgutils.for_range(code, blocks) as loop:
-            block = loop.index
-            own = [code.add(block, code.mul(blocks, _INDEX(panel))) for panel in self._panels]
-            for at, line in product(own, range(0, AHEAD * 4 * PANEL, 4 * PANEL)):
-                self._prefetch(self._at(later.data, at, BLOCK * PANEL, line))
-            found = self._block(
-                self._at(codes.data, block, len(rows) * BLOCK),
-                [self._at(weights.data, at, PANEL * BLOCK) for at in own],
-                [self._at(code.bitcast(sums.data, _WORD.as_pointer()), at, PANEL) for at in own],
-            )
-            for (row, _), total, words in zip(places, totals, found, strict=True):
-                step = self._spread(code.load(self._at(steps.data, block, len(rows), row)))
-                code.store(self._fused(code.sitofp(words, floats), step, code.load(total)), total)
-        factors = {
-            (panel, column): [
-                self._load(floats, affine.data, (2 * panel + part) * PANEL + column)
-                for part in range(2)
-            ]
-            for panel, column in self._columns
-        }
-        for (row, (panel, column)), total in zip(places, totals, strict=True):
-            target = self._at(result.data, width, row, panel * PANEL + column)
-            value = self._fused(code.load(total), *factors[panel, column])
-            code.store(value, code.bitcast(target, floats.as_pointer()), align=1)
-
-    def _block(self, codes: Any, weights: Sequence[Any], sums: Sequence[Any]) -> list[Any]:
-        """The sums of one block's products, in 32 bits. The weights and sums are by panel."""
-        code, using = self._code, self._using
-        starts = [self._start(sums[panel], column) for panel, column in self._columns]
-        running = [[cgutils.alloca_once_value(code, each) for each in starts] for _ in self._rows]
-        turn = _CROSSED_TURN if using.crosses else _PLAIN_TURN
-        stride = 4 * sum(map(len, turn))
-        with cgutils.for_range(code, _INDEX(BLOCK // stride)) as loop:
-            codes = self._at(codes, loop.index, stride)
-            weights = [self._at(each, loop.index, stride * PANEL) for each in weights]
-            for firsts, row in product(turn, self._rows):
-                self._accumulate(running[row], self._factors(codes, weights, firsts, row))
-        found = [code.load(total) for totals in running for total in totals]
-        if using.pairs:
-            return [self._call(using.pairs[1], self._words, it, self._shorts(1)) for it in found]
-        return found
-
-    def _start(self, sums: Any, column: int) -> Any:
-        """What cancels the products that the codes' offset adds."""
-        if self._using.crosses:
-            return self._load(self._words, sums, column)
-        halves = self._load(self._shorts, sums, column)
-        whole = halves if self._using.pairs else self._add_groups(halves, 2)
-        return self._code.mul(whole, whole.type(-self._using.zero))
-
-    def _factors(
-        self, codes: Any, weights: Sequence[Any], firsts: Sequence[int], row: int
-    ) -> Iterator[tuple[Any, Any]]:
-        """The two vectors of bytes to multiply for each column."""
-        code, kind = self._code, self._bytes
-        fours = (self._load(_WORD, codes, row * BLOCK + first) for first in firsts)
-        x, *y = (code.bitcast(self._spread(four), kind) for four in fours)
-        for panel, column in self._columns:
-            v, *w = (self._load(kind, weights[panel], at * PANEL + 4 * column) for at in firsts)
-            yield (code.add(x, *w), code.add(v, *y)) if y else (x, v)
-
-    def _accumulate(self, totals: Sequence[Any], factors: Iterable[tuple[Any, Any]]) -> None:
-        code, using = self._code, self._using
-        if using.dot:
-            for total, both in zip(totals, factors, strict=True):
-                code.store(self._call(using.dot, self._words, code.load(total), *both), total)
-            return
-        # The processor shares out its ports better if the multiplications come first.
-        products = [self._products(*both) for both in factors]
-        for total, each in zip(totals, products, strict=True):
-            code.store(code.add(code.load(total), each), total)
-
-    def _products(self, codes: Any, weights: Any) -> Any:
-        if pairs := self._using.pairs:
-            return self._call(pairs[0], self._shorts, codes, weights)
-        code, shorts = self._code, ir.VectorType(_SHORT, self._bytes.count)
-        return self._add_groups(code.mul(code.sext(codes, shorts), code.sext(weights, shorts)), 4)
-
-    def _add_groups(self, values: Any, size: int) -> Any:
-        """The sum, in 32 bits, of each `size` values in a row."""
-        parts = (self._pick(values, range(first, values.type.count, size)) for first in range(size))
-        return reduce(self._code.add, (self._code.sext(part, self._words) for part in parts))
-
-    def _fused(self, value: Any, factor: Any, term: Any) -> Any:
-        return self._call(f"fmuladd.v{self._using.lanes}f32", self._floats, value, factor, term)
-
-    def _spread(self, value: Any) -> Any:
-        alone = self._code.insert_element(ir.VectorType(value.type, 1)(None), value, _WORD(0))
-        return self._pick(alone, [0] * self._using.lanes)
-
-    def _pick(self, values: Any, places: Sequence[int]) -> Any:
-        mask = ir.VectorType(_WORD, len(places))(list(places))
-        return self._code.shuffle_vector(values, values, mask)
-
-    def _at(self, pointer: Any, index: Any, stride: int, offset: int = 0) -> Any:
-        code = self._code
-        return code.gep(pointer, [code.add(code.mul(index, _INDEX(stride)), _INDEX(offset))])
-
-    def _load(self, kind: Any, pointer: Any, offset: int) -> Any:
-        code = self._code
-        return code.load(
-            code.bitcast(code.gep(pointer, [_INDEX(offset)]), kind.as_pointer()), align=1
-        )
-
-    def _prefetch(self, pointer: Any) -> None:
-        pointer = self._code.bitcast(pointer, _BYTE.as_pointer())
-        self._call("prefetch.p0", ir.VoidType(), pointer, _WORD(0), _WORD(2), _WORD(1))
-
-    def _call(self, name: str, result: Any, *arguments: Any) -> Any:
-        kind = ir.FunctionType(result, [each.type for each in arguments])
-        function = cgutils.get_or_insert_function(self._code.module, kind, f"llvm.{name}")
-        return self._code.call(function, arguments)

@@ -10,9 +10,10 @@ from ..annotation.arrays import Floats
 from .activations import gelu
 from .codes import Coded, blank, code, code_block
 from .compiling import compiled
-from .instructions import AHEAD, CHOSEN, multiply_tile
+from .instructions import CHOSEN
 from .quantisation import BLOCK, PANEL, Rounded
 from .sparse import Columns, after_gelu
+from .tiles import AHEAD, multiply_tile
 
 _ROWS, _PANELS, _CROSSES = CHOSEN.rows, CHOSEN.panels, CHOSEN.crosses
 _CACHE_LINE = 64
