@@ -107,6 +107,11 @@ def evidence(starter: Starter, views: Floats, closed: Listed | None = None) -> E
     return Evidence(np.stack(known), np.stack(other), totals)
 
 
+def insults(starter: Starter, photo: Photo, word: int) -> bool:
+    """Whether one of the starter's words would call a person an ape, whoever proposes it."""
+    return bool(starter.apes[word]) and not photo.impression(starter).scores[word]
+
+
 def calibration_names(regions: bool, closed: bool) -> list[str]:
     """The keys in `Starter.fitted` for the starter's things and settings, and for other words."""
     case = f"{'regions' if regions else 'whole'}, {'listed' if closed else 'all'}"

@@ -31,7 +31,7 @@ class Kin:
     identity: Callable[[str], str]
     """The same for all names of one word."""
     doubt: Callable[[Photo, str], float]
-    """The factor that the user's rejections put on a word's probability."""
+    """A factor on a word's probability, for the user's rejections and against insults."""
 
     def annotate(self, queries: Sequence[Query], explain: bool) -> list[Annotation]:
         count = (self.top or self.settings.m) + _SPARE

@@ -1,5 +1,6 @@
 """Puts `kin` together from the starter, the library and the named corpora."""
 
+from collections.abc import Mapping
 from functools import lru_cache, partial
 from math import log
 from pathlib import Path
@@ -8,12 +9,14 @@ import numpy as np
 
 from ..annotation.arrays import Floats, Ints
 from ..annotation.examples import Examples, Prior
+from ..annotation.impression import Photo, insults
 from ..annotation.kin import Kin
 from ..annotation.kin_examples import ExampleSource, telling
 from ..annotation.kin_library import BACKGROUND, Lessons, LibrarySource, doubt
 from ..annotation.kin_settings import KinSettings
 from ..annotation.kin_starter import StarterSource
 from ..annotation.proposals import Source
+from ..annotation.starter import Starter
 from ..client import Client
 from ..client.records import Request
 from ..client.text import text_vectors
@@ -65,9 +68,17 @@ def build_kin(
     # Listed words and a corpus's keywords come back as they are, even two that mean the same.
     same = identity if listed is None and named is None else fold
     rejections = teaching.rejections if library is not None else {}
-    return Kin(
-        sources, settings, request.top, listed or (), same, partial(doubt, rejections, identity)
-    )
+    starter = load_starter(cache) if named is None or named.encoder == "siglip2" else None
+    doubts = partial(_doubt, rejections, starter)
+    return Kin(sources, settings, request.top, listed or (), same, doubts)
+
+
+def _doubt(
+    rejections: Mapping[str, Floats], starter: Starter | None, photo: Photo, word: str
+) -> float:
+    if starter and (known := place(word)) is not None and insults(starter, photo, known):
+        return 0
+    return doubt(rejections, identity, photo, word)
 
 
 @lru_cache(maxsize=2)

@@ -55,6 +55,15 @@ def test_a_person_is_never_an_ape(client, showing):
         assert each == dict.fromkeys(apes, 0)
 
 
+def test_nor_is_a_person_an_ape_by_a_corpus_that_says_so(client, showing, tmp_path):
+    photos, manifest = showing("person", "tie")[:5], tmp_path / "people.jsonl"
+    rows = ({"file": str(photo), "keywords": ["Gorillas", "tie"]} for photo in photos[1:])
+    manifest.write_text("\n".join(map(json.dumps, rows)))
+    client.corpora.add("mislabelled", manifest)
+    (found,) = tags(client, photos[:1], corpora=["mislabelled"], top=2)
+    assert found["tie"] > 0.5 and found["Gorillas"] == 0
+
+
 def test_listed_words_come_back_as_spelled_in_any_language(client, showing):
     words = ["Giraffes", "Flugzeug", "猫", "couch", "Sofa"]
     photos = [showing(word)[0] for word in ("giraffe", "airplane", "cat")]
