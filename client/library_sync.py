@@ -6,13 +6,12 @@ Each function runs inside its caller's transaction.
 import hashlib
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
-from pathlib import Path
 
 from sqlalchemy import Connection
 
 from ..annotation.records import Annotation, Tag
 from ..corpus.starter.matching import identity
-from ..corpus.starter.vocabulary import topic_files
+from ..corpus.starter.version import starter_version
 from ..corpus.text import terms, weighted_terms
 from ..corpus.words import fold
 from ..models import tags
@@ -103,10 +102,7 @@ def lessons_changed(connection: Connection) -> None:
 
 def follow_release(connection: Connection) -> None:
     """Have the library re-tagged if another starter corpus has been installed, or a pass failed."""
-    topics = list(topic_files())
-    shipped = sorted(filter(Path.is_file, [*topics, *topics[0].parents[1].iterdir()]))
-    states = [(file.name, file.stat().st_size, file.stat().st_mtime_ns) for file in shipped]
-    is_new = tags.change_state(connection, "starter", _hash(states).hex())
+    is_new = tags.change_state(connection, "starter", starter_version())
     if is_new or count_states(connection, ["retag"])["failed"]:
         tags.request_retag(connection)
 

@@ -34,7 +34,7 @@ def store_arrays(store: Store, version: Version, paths: list[Path]) -> Version:
     """Add files to a draft."""
     checksums = dict(version.contents["checksums"]) if version.contents else {}
     for path in paths:
-        checksums[path.stem] = _checksum(path)
+        checksums[path.stem] = checksum(path)
         store.put(f"{version.folder}/{path.name}", path)
         path.unlink()
     return version._replace(contents={"format": FORMAT, "checksums": checksums})
@@ -46,8 +46,8 @@ def map_arrays(store: Store, name: str, version: Version) -> dict[str, NDArray[A
     if contents["format"] > FORMAT:
         raise KintagError(f"The corpus {name} was built by a newer kintag. Upgrade kintag.")
     return {
-        array: np.asarray(np.load(_checked(store, f"{version.folder}/{array}.npy", checksum), "r"))
-        for array, checksum in contents["checksums"].items()
+        array: np.asarray(np.load(_checked(store, f"{version.folder}/{array}.npy", expected), "r"))
+        for array, expected in contents["checksums"].items()
     }
 
 
@@ -59,19 +59,19 @@ def collect_versions(engine: Engine, store: Store, settings: Settings) -> None:
         transact(engine, partial(forget_version, folder=folder))
 
 
-def _checked(store: Store, name: str, checksum: int) -> Path:
+def _checked(store: Store, name: str, expected: int) -> Path:
     # The fault may be in this machine's copy alone, so a second one is fetched.
     for _ in range(2):
         with suppress(OSError):
-            if _checksum(path := store.local(name)) == checksum:
+            if checksum(path := store.local(name)) == expected:
                 return path
         store.drop_copy(name)
     raise DamageError(f"its file {name} is missing or damaged")
 
 
-def _checksum(path: Path) -> int:
-    checksum = 0
+def checksum(path: Path) -> int:
+    running = 0
     with path.open("rb") as file:
         while block := file.read(1 << 20):
-            checksum = zlib.crc32(block, checksum)
-    return checksum
+            running = zlib.crc32(block, running)
+    return running

@@ -11,7 +11,8 @@ from ..corpus.catalogue import merged, open_corpora
 from ..corpus.choice import check_alike, check_method
 from ..corpus.kinds import STARTER_KIND
 from ..corpus.segment import OpenCorpus
-from ..corpus.starter.loading import starter_corpus, starter_version
+from ..corpus.starter.loading import starter_corpus
+from ..corpus.starter.version import starter_version
 from ..errors import InputError
 from ..models.corpora_tables import LIBRARY, STARTER
 from .handler import Context

@@ -56,10 +56,8 @@ def highest(scores: Floats, count: int) -> Ints:
 
     They lie in the groups with the highest peaks, and only those are looked into.
     """
-    peaks, rows = (
-        scores.reshape(len(scores), _GROUP, -1).max(axis=1),
-        np.arange(len(scores))[:, None],
-    )
+    rows = np.arange(len(scores))[:, None]
+    peaks = scores.reshape(len(scores), _GROUP, -1).max(axis=1)
     groups = np.argpartition(peaks, -count)[:, None, -count:]
     places = (groups + peaks.shape[1] * np.arange(_GROUP)[:, None]).reshape(len(scores), -1)
     return places[rows, np.argpartition(scores[rows, places], -count)[:, -count:]]

@@ -4,6 +4,7 @@ import numpy as np
 from hypothesis import given, seed, settings
 from hypothesis import strategies as st
 
+from kintag.corpus.starter.compiling import compiled_starter
 from kintag.corpus.starter.keywords import spelling
 from kintag.corpus.starter.matching import identity
 from kintag.corpus.starter.scanning import highest
@@ -44,6 +45,20 @@ def test_every_line_has_its_vector_and_no_other_is_shipped():
     assert (
         min(vectors[key(text)] @ row for text, row in zip(texts[::1000], made, strict=True)) > 0.995
     )
+
+
+def test_a_damaged_index_is_made_again_and_outdated_ones_go(tmp_path):
+    (outdated := tmp_path / "starter" / "older").mkdir(parents=True)
+    with compiled_starter(tmp_path) as folder:
+        index, written = folder / "scenes.faiss", (folder / "scenes.faiss").stat().st_mtime_ns
+    assert not outdated.exists()
+    with compiled_starter(tmp_path):
+        assert index.stat().st_mtime_ns == written
+    sound = index.read_bytes()
+    for damaged in (sound[:1000], sound[:-1000] + bytes(1000)):
+        index.write_bytes(damaged)
+        with compiled_starter(tmp_path):
+            assert index.read_bytes() == sound
 
 
 def test_no_word_guesses_at_race_religion_or_sexuality():
