@@ -11,6 +11,7 @@ from .candidates import Candidates, Order, as_given, by_search
 from .clusters import by_clusters
 from .confidence import coherence
 from .corpus import Corpus
+from .proposals import WITNESSES
 from .ranking import Ranking, inverse_sum
 from .records import Annotation, Query, Reason, Tag, Witness
 from .relevance_model import by_relevance_model
@@ -34,7 +35,6 @@ _STAGES: dict[str, Callable[[Order], Candidates]] = {
 }
 # Neighbours or edges in one batch, which bounds memory whatever the settings are.
 _BATCH_VALUES = 128_000
-_WITNESSES = 5
 
 
 def check(method: str, query: Query) -> None:
@@ -124,6 +124,6 @@ def _reasons(
 
 
 def _witnesses(corpus: Corpus, rows: Ints, weights: Floats) -> list[Witness]:
-    best = np.argsort(-weights, kind="stable")[:_WITNESSES]
+    best = np.argsort(-weights, kind="stable")[:WITNESSES]
     named = zip(corpus.sources(rows[best]), weights[best].tolist(), strict=True)
     return [Witness(*source, weight) for source, weight in named]

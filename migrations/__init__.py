@@ -5,6 +5,7 @@ from pathlib import Path
 from sqlalchemy import Connection, Engine, text
 
 from ..errors import KintagError
+from ..models.snapshots import has_tables
 
 _FOLDER = Path(__file__).parent
 
@@ -38,7 +39,7 @@ def check(engine: Engine) -> None:
 def _is_current(connection: Connection) -> bool:
     known = sorted(path.name[:4] for path in _FOLDER.glob("versions/[0-9]*.py"))
     found = None
-    if connection.scalar(text("SELECT to_regclass('kintag_version')")):
+    if has_tables(connection):
         found = connection.scalar(text("SELECT version_num FROM kintag_version"))
     if found is not None and found not in known:
         raise SchemaError(
