@@ -10,6 +10,8 @@ import uuid
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cache, partial
+from itertools import chain
+from operator import length_hint
 from os import PathLike
 from typing import TYPE_CHECKING, Any
 
@@ -56,6 +58,9 @@ def submit(
     check_request(request)
     check_corpora(client, request)
     body = request.body()
+    if queue is None:
+        count, inputs = _counted(inputs)
+        queue = "bulk" if count > MOST_INTERACTIVE else None
     return submit_jobs(client, "tag", new_jobs(client, inputs, body, upload), queue, body, reserved)
 
 
@@ -83,13 +88,13 @@ def submit_jobs(
     A page's ids are added to `reserved` first, so that an interrupted caller misses none.
     """
     ids: list[int] = []
-    for page, is_last in _pages(jobs):
-        queue = queue or ("interactive" if is_last and len(page) <= MOST_INTERACTIVE else "bulk")
+    for page in _pages(jobs):
+        chosen = queue or ("interactive" if len(ids) + len(page) <= MOST_INTERACTIVE else "bulk")
         # In a transaction of their own, so that a crash can't hand them out again.
         own = client.transact(partial(reserve_ids, count=len(page)))
         if reserved is not None:
             reserved += own
-        ids += _insert(client, task, page, own, queue, body)
+        ids += _insert(client, task, page, own, chosen, body)
     return ids
 
 
@@ -156,17 +161,29 @@ def new_jobs(
         yield job
 
 
-def _pages(jobs: Iterable[NewJob]) -> Iterator[tuple[list[NewJob], bool]]:
+def _counted(inputs: Iterable[Input]) -> tuple[int, Iterator[Item]]:
+    """How many inputs there are at least, and all of them. Only paths are cheap to read ahead."""
+    known, items = length_hint(inputs), map(as_item, inputs)
+    ahead: list[Item] = []
+    for item in items:
+        ahead.append(item)
+        if len(ahead) > MOST_INTERACTIVE or item.data or item.encoding or item.features is not None:
+            break
+    # The list's iterator lets go of it at its end, which the chain would not.
+    return max(known, len(ahead)), chain(iter(ahead), items)
+
+
+def _pages(jobs: Iterable[NewJob]) -> Iterator[list[NewJob]]:
     page: list[NewJob] = []
     size = 0
     for job in jobs:
         if len(page) == _PAGE_JOBS or size > _PAGE_BYTES:
-            yield page, False
+            yield page
             page, size = [], 0
         page.append(job)
         size += len(job.data or b"")
     if page:
-        yield page, True
+        yield page
 
 
 def _insert(

@@ -196,6 +196,39 @@ def test_a_large_upload_is_held_once_on_its_way_to_a_worker(new_stack):
     assert job.data == data
 
 
+@pytest.mark.parametrize(
+    ("form", "count", "queues"),
+    [
+        ("list", 8, {"interactive": 8}),
+        ("list", 33, {"bulk": 33}),
+        ("paths", 32, {"interactive": 32}),
+        ("paths", 33, {"bulk": 33}),
+        ("bytes", 8, {"interactive": 8}),
+        ("bytes", 40, {"interactive": 30, "bulk": 10}),
+    ],
+)
+def test_large_uploads_are_queued_by_their_count_and_held_a_page_at_a_time(
+    new_stack, tmp_path, form, count, queues
+):
+    size, path = 6_000_000, tmp_path / "large.png"
+    path.write_bytes(photo("red").ljust(size, b"\0"))
+    inputs = {
+        "list": [path.read_bytes()] * count,
+        "paths": (path for _ in range(count)),
+        "bytes": (path.read_bytes() for _ in range(count)),
+    }
+    with new_stack(workers=0) as stack:
+        tracemalloc.start()
+        try:
+            stack.client.submit_many(inputs[form], upload=True)
+            assert tracemalloc.get_traced_memory()[1] < 16 * size
+        finally:
+            tracemalloc.stop()
+        with stack.client.engine.connect() as connection:
+            found = connection.exec_driver_sql("SELECT queue, count(*) FROM jobs GROUP BY queue")
+            assert dict(found.all()) == queues
+
+
 def test_uploads_go_through_the_store_when_there_is_one(stack):
     with Client(replace(stack.settings, store_url=stack.settings.store)) as client:
         client.pause()
