@@ -32,10 +32,6 @@ if TYPE_CHECKING:
 MAX_NEAREST = 2000
 """A search by description or example ends after this many hits."""
 
-_SKIN_COLOUR = re.compile(
-    r"\b(black|white|brown)\s+(people|persons?|(wo)?m[ae]n|(boy|girl|kid|guy)s?|child(ren)?)\b",
-    re.IGNORECASE,
-)
 _DATE = re.compile(r"(\d{4})(?:-(\d\d?)(?:-(\d\d?))?)?")
 
 
@@ -81,7 +77,7 @@ def search(
         page = _by_keywords(client, reading.condition, scope, limit, after)
         if page.hits or by or after or not reading.may_describe:
             return page
-    barred = reading.denied or is_screened(words) or _SKIN_COLOUR.search(words)
+    barred = reading.denied or is_screened(words)
     if barred or not (plain.strip() and client.transact(has_photos)):
         return Page([], kind="description")
     scope = replace(scope, unless_rejected=sorted(reading.keys))

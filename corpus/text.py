@@ -12,6 +12,7 @@ from icu4py.breakers import WordBreaker
 from simplemma.strategies import DictionaryLookupStrategy
 
 from ..errors import UsageError
+from .starter.vocabulary import vocabulary
 from .words import normalise
 
 FIELD_WEIGHTS = {
@@ -40,12 +41,12 @@ _MARKUP = re.compile(
 # English endings and French articles that hang on a word by an apostrophe.
 _CLITICS = re.compile(r"^(?:[cdjlmnst]|qu|dell|all)'|'(?:s|re|ve|ll|d|m)$|^.*n't$")
 _FIRST_IDEOGRAPH = "\u3400"
-_ORIGINS = frozenset(
-    ("black", "white", "brown", "indian", "chinese", "japanese", "korean", "mexican", "native")
+# What may stand between an origin and its person.
+_BETWEEN = frozenset(
+    ("young", "old", "elderly", "middle-aged", "little", "teenage", "pregnant", "american")
 )
-_PEOPLE = frozenset(
-    ("man", "woman", "boy", "girl", "guy", "lady", "child", "kid", "baby", "person", "people")
-)
+# The starter's words for what a role may describe instead of being a person.
+_THINGS = frozenset(("animal", "clothing", "shoe", "hat", "furniture", "vehicle", "blanket"))
 
 
 class _Token(NamedTuple):
@@ -98,7 +99,10 @@ def field_weights(changes: Mapping[str, float | str]) -> Weights:
 def is_screened(text: str) -> bool:
     """Whether a text holds a slur, or a word for a person's race, religion or sexuality."""
     words = re.findall(r"\w+(?:-\w+)+", text.lower()) + re.findall(r"\w+", text.lower())
-    return not _words("screened-words").isdisjoint([*words, *map(lemma, words)])
+    if not _words("screened-words").isdisjoint([*words, *map(lemma, words)]):
+        return True
+    tokens = _all_tokens(text)
+    return any(_is_race(tokens, at) for at in range(len(tokens)))
 
 
 def lemma(word: str) -> str:
@@ -121,18 +125,42 @@ def _weighted_runs(fields: Fields, weights: Weights) -> Iterator[tuple[float, li
 def _runs(text: str) -> Iterator[list[_Token]]:
     """Stretches of terms with no stop word or punctuation between them."""
     run: list[_Token] = []
-    for piece in html.unescape(_MARKUP.sub(" . ", text)).split():
-        for token in _tokens(piece):
-            if token is None:
-                if run:
-                    yield run
-                    run = []
-                continue
-            if run and token.lemma in _PEOPLE and run[-1].lemma in _ORIGINS:
-                run.pop()
+    tokens = _all_tokens(html.unescape(_MARKUP.sub(" . ", text)))
+    for at, token in enumerate(tokens):
+        if token is None:
+            if run:
+                yield run
+                run = []
+        elif not _is_race(tokens, at):
             run.append(token)
     if run:
         yield run
+
+
+def _is_race(tokens: Sequence[_Token | None], at: int) -> bool:
+    """Whether the token is a colour or a country that is said of a person."""
+    if (origin := tokens[at]) is None or origin.lemma not in _words("origins"):
+        return False
+    match tokens[at + 1 : at + 3]:
+        # In "black and white men", both are.
+        case [None, _Token(_, other)] if other in _words("origins"):
+            at += 2
+    following = (each for each in tokens[at + 1 : at + 6] if not each or each.lemma not in _BETWEEN)
+    if (noun := next(following, None)) is None:
+        return False
+    if noun.lemma not in _words("roles"):
+        return noun.lemma in _words("people")
+    after = next(following, None)
+    word = after and vocabulary().headword(after.written)
+    if word and not _THINGS.isdisjoint(map(lemma, (word, *vocabulary().ancestors(word)))):
+        return False
+    # "A black and white family photo" is a kind of picture, and "black and white families" isn't.
+    start = [each and each.lemma for each in tokens[max(at - 2, 0) : at + 1]]
+    return start != ["black", None, "white"] or noun.written != noun.lemma
+
+
+def _all_tokens(text: str) -> list[_Token | None]:
+    return [token for piece in text.split() for token in _tokens(piece)]
 
 
 @lru_cache(maxsize=1 << 16)

@@ -42,8 +42,43 @@ def test_a_description_can_be_checked_for_screened_words():
     assert is_screened("two Retards, laughing") and not is_screened("a raccoon in Japan")
 
 
-def test_a_colour_stays_where_it_describes_no_person():
-    assert terms("a black dog") == ["black", "dog"]
+@pytest.mark.parametrize(
+    "text",
+    [
+        "a black family",
+        "two black teenagers",
+        "a black couple",
+        "black toddler",
+        "Black male",
+        "black lady",
+        "a black baby, dog and cat",
+        "white people",
+        "indian woman",
+        "a black little girl",
+        "an Indian elderly gentleman's hat",
+        "black and white men",
+        "a brown female doctor",
+    ],
+)
+def test_a_word_for_race_before_a_person_is_no_term_and_bars_a_description(text):
+    assert terms(text) and is_screened(text)
+    assert {"black", "white", "brown", "indian"}.isdisjoint(terms(text))
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("a black dog", "black dog"),
+        ("a man in a black shirt", "man black shirt"),
+        ("indian food", "indian food"),
+        ("a bride in white, man in black", "bride white man black"),
+        ("a black male cat", "black male cat"),
+        ("white baby shoes", "white baby shoe"),
+        ("a black and white family photo", "black white family"),
+    ],
+)
+def test_a_colour_or_a_country_stays_where_it_describes_no_person(text, expected):
+    assert terms(text) == expected.split() and not is_screened(text)
 
 
 def test_title_category_and_comment_weigh_three_two_and_one():

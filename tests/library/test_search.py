@@ -2,6 +2,7 @@ import json
 import os
 import unicodedata
 from datetime import date, datetime
+from functools import partial
 
 import pytest
 
@@ -17,9 +18,12 @@ def pets(shelf):
     return shelf
 
 
-def test_a_description_of_skin_colour_is_not_put_to_the_model(shelf):
+@pytest.mark.parametrize("words", ["two Black women", "black lady", "black baby", "indian woman"])
+def test_a_description_of_race_is_not_put_to_the_model(shelf, monkeypatch, words):
     shelf.put("family.jpg", {"person": 0.9})
-    assert shelf.found("two Black women", by="description") == []
+    # There is no worker, so a description that was put to the model would wait for ever.
+    monkeypatch.setattr(shelf.client, "call", partial(shelf.client.call, timeout=0))
+    assert shelf.found(words, by="description") == []
 
 
 def test_operators_in_lower_case_count_between_known_words(shelf):
