@@ -8,7 +8,7 @@ from itertools import groupby
 
 from ..annotation.records import Tag
 from ..corpus.starter.matching import place
-from ..corpus.starter.vocabulary import vocabulary
+from ..corpus.starter.vocabulary import names, plurals, vocabulary
 from ..corpus.text import lemma
 from ..corpus.words import fold
 from ..models.files import FileRow
@@ -51,8 +51,10 @@ def forms(name: str) -> set[str]:
     keys = {fold(name), singular(name)}
     if word := headword(name):
         keys |= {fold(each) for each in (word, *vocabulary().synonyms[word])}
-    # "Glasses" are a word of their own.
-    return keys | {f"{key}s" for key in keys if headword(f"{key}s") in (word, None)}
+    # "Davies" and "Lucas" are no plurals, and "glasses" are a word of their own.
+    known = {each for key in keys for each in plurals(key) if word or singular(each) == key}
+    guessed = {f"{key}s" for key in keys} - names("people")
+    return keys | {each for each in known | guessed if headword(each) in (word, None)}
 
 
 def tokens(text: str) -> list[str]:

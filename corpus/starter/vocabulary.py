@@ -38,7 +38,7 @@ class Vocabulary:
             for place, word in enumerate(self.words)
             for name in (word, *self.synonyms[word])
         }
-        return {plural: exact[name] for name in exact for plural in _plurals(name)} | exact
+        return {plural: exact[name] for name in exact for plural in plurals(name)} | exact
 
     def headword(self, name: str) -> str | None:
         """The word that a word, synonym or plural stands for, whatever its letter case."""
@@ -50,7 +50,7 @@ class Vocabulary:
         return {each for parent in self.broader[word] for each in (parent, *self.ancestors(parent))}
 
 
-def _plurals(name: str) -> Iterator[str]:
+def plurals(name: str) -> Iterator[str]:
     """Those that it may have. One that nobody writes, such as "pianoes", does no harm."""
     if name.endswith(("s", "x", "ch", "sh")):
         yield name + "es"

@@ -74,6 +74,24 @@ def test_synonyms_and_plurals_find_tags_and_keywords(shelf):
     assert shelf.found("children") == ["tagged"]
 
 
+@pytest.mark.parametrize(
+    ("word", "plural"),
+    [("puppy", "puppies"), ("bench", "benches"), ("mouse", "mice"), ("eulogy", "eulogies")],
+)
+def test_a_word_finds_a_tag_that_is_its_plural(shelf, word, plural):
+    shelf.library.confirm(shelf.put("confirmed"), [plural])
+    shelf.put("learnt", {plural: 0.8})
+    assert shelf.found(word) == ["confirmed", "learnt"]
+
+
+@pytest.mark.parametrize(("name", "other"), [("Luca", "Lucas"), ("Davy", "Davies")])
+def test_a_name_is_not_taken_for_the_plural_of_another(shelf, name, other):
+    photo = shelf.put("a")
+    shelf.library.confirm(photo, [other])
+    shelf.library.reject(photo, [name])
+    assert (shelf.found(name), shelf.found(other)) == ([], ["a"])
+
+
 def test_a_name_of_several_words_is_not_its_parts(shelf):
     shelf.put("food", {"hot dog": 0.9})
     shelf.put("pet", {"dog": 0.9})
