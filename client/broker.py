@@ -14,6 +14,9 @@ from ..settings import Settings
 
 EVENTS = Exchange("kintag.events", "topic", durable=True)
 """Routing keys are TASK.STATUS, such as `tag.done`. A message holds a list of event records."""
+SUBSCRIBER_PREFIX = "kintag.events."
+"""Of the names of subscribers' queues."""
+ABANDONED_SECONDS = 7 * 24 * 3600
 
 log = logging.getLogger(__name__)
 

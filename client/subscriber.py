@@ -17,7 +17,7 @@ from kombu.message import Message
 
 from ..errors import UsageError
 from ..models.events import drop_cursor, move_cursor, open_cursor
-from .broker import EVENTS, broker_errors, connect_broker
+from .broker import ABANDONED_SECONDS, EVENTS, SUBSCRIBER_PREFIX, broker_errors, connect_broker
 from .reading import word_filter
 from .records import Event, Result
 
@@ -25,7 +25,6 @@ if TYPE_CHECKING:
     from .api import Client
 
 _QUIET_SECONDS = 2.0
-_ABANDONED_SECONDS = 7 * 24 * 3600
 
 
 class Subscriber:
@@ -38,7 +37,7 @@ class Subscriber:
         if not re.fullmatch(r"[\w.-]{1,100}", name, re.ASCII):
             raise UsageError(f"A subscriber can't be called {name!r}. Use letters, digits and ._-")
         self._client = client
-        self._queue = Queue(f"kintag.events.{name}", EVENTS, "#", expires=_ABANDONED_SECONDS)
+        self._queue = Queue(SUBSCRIBER_PREFIX + name, EVENTS, "#", expires=ABANDONED_SECONDS)
         self._name = f"subscriber {name}"
         start = client.last_event() if after is None else after
         self._position = client.transact(partial(open_cursor, name=self._name, start=start))

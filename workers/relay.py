@@ -5,10 +5,11 @@ from functools import partial
 from itertools import groupby
 
 from kombu.messaging import Producer
+from kombu.transport import redis
 from sqlalchemy import Connection
 
 from ..client import Client, reading
-from ..client.broker import EVENTS, publish_for_ever
+from ..client.broker import ABANDONED_SECONDS, EVENTS, SUBSCRIBER_PREFIX, publish_for_ever
 from ..models.events import move_cursor, take_cursor
 from ..settings import Settings
 
@@ -45,5 +46,15 @@ def _publish_page(producer: Producer, connection: Connection) -> bool:
         )
         after = records[-1]["id"]
     if events:
+        _expire_queues(producer)
         move_cursor(connection, _CURSOR, events[-1].id)
     return len(events) == reading.EVENT_PAGE
+
+
+def _expire_queues(producer: Producer) -> None:
+    """On Valkey a queue's expiry goes with its last message, and kombu's publisher sets none."""
+    channel = producer.channel
+    if isinstance(channel, redis.Channel):
+        for *_, queue in channel.get_table(EVENTS.name):
+            if queue.startswith(SUBSCRIBER_PREFIX) and channel.client.ttl(queue) == -1:
+                channel.client.expire(queue, ABANDONED_SECONDS)

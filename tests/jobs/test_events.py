@@ -96,6 +96,23 @@ def test_a_subscriber_gets_the_events_that_the_broker_lost(stack, client):
     assert [event.result for event in islice(subscriber.events(120), 5)] == results
 
 
+def test_valkey_drops_an_abandoned_queue_and_its_subscriber_misses_nothing(
+    stack, client, wait_until
+):
+    if stack.settings.broker.startswith("amqp"):
+        pytest.skip("RabbitMQ expires queues by itself.")
+    subscriber, queue = client.subscribe("absent"), "kintag.events.absent"
+    with connect_broker(stack.settings) as broker:
+        Queue("foreign", EVENTS, "#")(broker).declare()
+        valkey, results = broker.default_channel.client, []
+        for _ in range(2):
+            valkey.pexpire(queue, 0)
+            results += finish(client, vectors(3))
+            wait_until(lambda: 6 < valkey.ttl(queue) / 86400 <= 7, timeout=20)
+        assert valkey.ttl("foreign") == -1
+    assert [event.result for event in islice(subscriber.events(120), 6)] == results
+
+
 def test_a_subscribers_name_is_plain(client):
     with pytest.raises(UsageError, match="letters"):
         client.subscribe("a b\n")
