@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import hashlib
 import os
+import socket
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
@@ -30,7 +31,10 @@ def services(settings: Settings | None = None, *, workers: bool = True) -> Itera
         migrate(settings)
         if workers:
             if worker_service(settings).name in lease.running or not worker_hosts(settings):
-                hold_worker(lease, settings)
+                worker = hold_worker(lease, settings)
+                # With an external database, clients upload until they see a worker on their host.
+                if settings.database_url:
+                    lease.wait_for(worker, lambda: socket.gethostname() in worker_hosts(settings))
             else:
                 stack.enter_context(in_background(partial(_stand_by, lease, settings)))
         yield settings

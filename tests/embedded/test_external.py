@@ -1,5 +1,7 @@
 import pytest
 
+from kintag.embedded.services import services
+
 from ..servers import Valkey, free_port
 from ..stacks import CommandLine, settings_in
 
@@ -18,6 +20,17 @@ def test_any_mix_of_embedded_and_external_servers_works(
         tags_rows(kintag)
     assert (home / "postgres").exists() == ("database_url" not in external)
     assert (home / "valkey").exists() == ("broker_url" not in external)
+
+
+def test_nothing_is_uploaded_for_a_worker_that_the_command_itself_starts(new_stack, photo):
+    with new_stack(workers=0) as stack:
+        stack.client.pause()
+        with services(stack.settings):
+            job = stack.client.submit(photo, queue="bulk")
+        with stack.client.engine.connect() as connection:
+            assert connection.exec_driver_sql(
+                f"SELECT data IS NULL FROM jobs WHERE id = {job}"
+            ).scalar()
 
 
 def test_a_command_starts_no_worker_beside_a_running_one(fresh, manifest):
