@@ -142,6 +142,12 @@ def test_an_idempotency_key_gives_the_first_jobs_or_a_conflict(http):
     assert post(NORTH, {"features": [1] * 64}).status_code == 409
 
 
+@pytest.mark.parametrize(("length", "accepted"), [(255, True), (256, False)])
+def test_an_idempotency_key_has_at_most_255_characters(http, length, accepted):
+    headers = {"Idempotency-Key": "k" * length}
+    assert http.post(FEATURES + WAIT, json=NORTH, headers=headers).is_success == accepted
+
+
 def test_jobs_are_cancelled_listed_and_retried(http, stack, paused):
     posted = http.post(f"{FEATURES}&queue=bulk&wait=0.1", json={"inputs": [NORTH] * 3})
     named = {"jobs": ids(posted)}
