@@ -93,7 +93,8 @@ def finish(
 ) -> list[int]:
     """Store results by job id, and return the jobs whose claim held. Record their events next.
 
-    The jobs in `delays` are queued again instead, with no attempt counted.
+    An empty result cancels its job. The jobs in `delays` are queued again instead, with no
+    attempt counted.
     """
     if _let_go(connection, holder) is None:
         return []
@@ -114,7 +115,8 @@ def finish(
                 UPDATE jobs SET
                     result = CAST((string_to_array(:results, chr(10)))[
                         array_position(CAST(:ids AS bigint[]), id)] AS json),
-                    state = CASE WHEN id = ANY(:failed) THEN 'failed' ELSE 'done' END,
+                    state = CASE WHEN id = ANY(:failed) THEN 'failed'
+                        WHEN id = ANY(:cancelled) THEN 'cancelled' ELSE 'done' END,
                     data = CASE WHEN id = ANY(:failed) THEN data END,
                     upload = CASE WHEN id = ANY(:failed) THEN upload END,
                     finished = now(), chunk = NULL
@@ -126,6 +128,7 @@ def finish(
             "chunk": holder.chunk,
             "ids": array(results),
             "failed": array(job for job, result in results.items() if "error" in result),
+            "cancelled": array(job for job, result in results.items() if not result),
             "results": "\n".join(map(_encode, results.values())),
         },
     )

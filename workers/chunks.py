@@ -83,8 +83,12 @@ def _commit(
     outcomes: dict[int, Outcome],
     connection: Connection,
 ) -> set[int]:
-    delays = {job: each.postpone for job, each in outcomes.items() if each.postpone is not None}
-    results = {job: each.stored() for job, each in outcomes.items() if job not in delays}
+    wanted = context.wanted(connection) if context.wanted else outcomes
+    kept = {job: each for job, each in outcomes.items() if job in wanted}
+    delays = {job: each.postpone for job, each in kept.items() if each.postpone is not None}
+    results = {
+        job: kept[job].stored() if job in kept else {} for job in outcomes if job not in delays
+    }
     held = set(claims.finish(connection, holder, results, delays))
     if held:
         for write in context.writes:

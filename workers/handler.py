@@ -2,7 +2,7 @@
 
 import time
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence, Set
+from collections.abc import Callable, Container, Iterator, Sequence, Set
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any
@@ -53,6 +53,8 @@ class Context:
     client: Client
     writes: list[Write] = field(default_factory=list)
     seconds: Counter[str] = field(default_factory=Counter)
+    wanted: Callable[[Connection], Container[int]] | None = None
+    """Asked first in the commit. The jobs that it leaves out end as cancelled."""
 
     @property
     def settings(self) -> Settings:

@@ -25,7 +25,6 @@ PATIENCE_SECONDS = 120
 """For how long after its last write a damaged file is taken to be still arriving."""
 
 _AGAIN_SECONDS = 1.5
-_FORGOTTEN = "the file has changed or left the library since. Run kintag index on its folder."
 
 
 class _Opened(NamedTuple):
@@ -41,7 +40,9 @@ class _Opened(NamedTuple):
 
 def run(context: Context, jobs: Sequence[Job]) -> list[Outcome]:
     owners = {job.id: job.arguments["file"] for job in jobs}
-    rows = context.client.transact(partial(files_of_jobs, owners=owners))
+    # A file that changes meanwhile gets another job, and this one has nothing more to say.
+    context.wanted = still_to_read = partial(files_of_jobs, owners=owners)
+    rows = context.client.transact(still_to_read)
     found = _read_all(context, rows)
     readings = {job: each for job, each in found.items() if isinstance(each, Reading)}
     request = Request()
@@ -56,7 +57,7 @@ def run(context: Context, jobs: Sequence[Job]) -> list[Outcome]:
 
     def outcome(job: Job) -> Outcome:
         if job.id not in rows:
-            return Outcome(error=_FORGOTTEN)
+            return Outcome()
         result = found[job.id]
         if job.arguments["patient"] and _is_arriving(rows[job.id], result):
             return Outcome(postpone=_AGAIN_SECONDS)

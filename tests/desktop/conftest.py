@@ -1,16 +1,20 @@
+import os
 import shutil
+import signal
 import threading
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 import pytest
 
 from kintag.client.library_sync import current_tags
 from kintag.desktop.forgetting import forget_folder
 from kintag.desktop.indexing import index_folders, open_folders
+from kintag.desktop.scanning import queue_pending, scan_folder
 from kintag.desktop.watching import watch_folders
 from kintag.models.folders import all_folders
 from kintag.models.photos import photo_at
 
+from ..servers import wait_until
 from .packets import ExifTool
 
 
@@ -29,6 +33,34 @@ class Desk:
 
     def index(self, root=None, **options):
         return index_folders(self.client, open_folders(self.client, [root or self.root], **options))
+
+    def queue(self, *, patient=False):
+        """Scan, and don't wait for the jobs."""
+        (folder,) = open_folders(self.client, [self.root])
+        scan_folder(self.client, folder)
+        queue_pending(self.client, folder, patient=patient)
+
+    @contextmanager
+    def stopped_job(self, *, patient=False):
+        """Queue one file, and stop the process that has read it. Yields the process's id."""
+        wait_until(lambda: not self.sql("SELECT id FROM jobs WHERE result IS NULL"))
+        self.client.pause()
+        self.queue(patient=patient)
+        waiting = """
+            SELECT process FROM chunks, pg_locks
+            WHERE task = 'index' AND process > 0 AND NOT granted
+                AND relation = 'encodings'::regclass
+        """
+        with self.client.engine.begin() as connection:
+            connection.exec_driver_sql("LOCK TABLE encodings")
+            self.client.resume()
+            (process,) = wait_until(lambda: self.sql(waiting), 60)
+            os.kill(process, signal.SIGSTOP)
+        try:
+            yield process
+        finally:
+            with suppress(ProcessLookupError):
+                os.kill(process, signal.SIGCONT)
 
     def photo(self, file):
         return self.client.transact(lambda connection: photo_at(connection, file))
