@@ -21,6 +21,7 @@ from ..models.folders import all_folders, lock_folder, parent_of
 from ..models.job_tables import Queue
 from ..models.photos import known_file, spellings
 from ..models.submissions import PHOTO_CHUNK, NewJob, enqueue
+from .library_sync import photos_changed
 
 if TYPE_CHECKING:
     from .api import Client
@@ -30,6 +31,10 @@ MAX_PATH_BYTES = 2000
 
 MISSING = (-1, 0)
 _LATEST = 2**63 - 1
+_CRASHED = (
+    "it crashed or hung the worker. The file may be damaged, or the worker short of memory."
+    " Check both, then run kintag index --retry on its folder."
+)
 
 
 class Seen(NamedTuple):
@@ -99,6 +104,12 @@ def queue_reading(
     job_ids = enqueue(connection, "index", new_jobs, queue=queue)
     files.assign_jobs(connection, [row.id for row in rows], job_ids)
     return job_ids
+
+
+def settle_crashes(connection: Connection) -> None:
+    """Count the files that killed their worker among those that can't be decoded."""
+    if shown := files.fail_crashed(connection, _CRASHED):
+        photos_changed(connection, shown)
 
 
 def add_photo(client: Client, path: str | Path) -> int:

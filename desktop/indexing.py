@@ -9,6 +9,7 @@ from pathlib import Path
 from sqlalchemy import Connection
 
 from ..client import Client
+from ..client.files import settle_crashes
 from ..client.records import Progress
 from ..client.submitting import workers_are_local
 from ..errors import UsageError
@@ -117,6 +118,7 @@ def index_folders(
 
 def renew(folder: Folder, retry: bool, connection: Connection) -> None:
     """Give another try to what may work by now."""
+    settle_crashes(connection)
     files.renew_pending(connection, folder.id)
     files.renew_outdated(connection, VERSIONS["siglip2"])
     doubt_failed_writes(connection, folder.id)

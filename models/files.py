@@ -7,7 +7,9 @@ from sqlalchemy import (
     ColumnElement,
     Connection,
     Row,
+    Text,
     bindparam,
+    cast,
     delete,
     exists,
     func,
@@ -30,6 +32,9 @@ FileRow = Row[Any]
 PENDING = files.c.pending & files.c.present
 FILES = select(files, FILE_SOURCE.label("source")).join_from(files, folders)
 _JOB_UNFINISHED = exists().where(jobs.c.id == files.c.job, jobs.c.result.is_(None))
+# As the sweep words it. The JSON operators would refuse a result with a NUL.
+_CRASHED = cast(jobs.c.result, Text).startswith('{"error":"it crashed or hung the worker')
+_JOB_CRASHED = exists().where(jobs.c.id == files.c.job, jobs.c.state == "failed", _CRASHED)
 
 
 def files_in(connection: Connection, folder: int, directory: str) -> Sequence[Row[Any]]:
@@ -132,6 +137,15 @@ def delete_files(connection: Connection, ids: Collection[int]) -> set[int]:
     rows = connection.execute(gone.returning(files.c.photo, files.c.job)).all()
     cancel_jobs(connection, [job for _, job in rows if job is not None])
     return {photo for photo, _ in rows if photo is not None}
+
+
+def fail_crashed(connection: Connection, error: str) -> set[int]:
+    """Fail the files whose job gave up on crashing the worker, and return the photos they had."""
+    crashed = select(files.c.id, files.c.photo).where(PENDING, _JOB_CRASHED)
+    rows = connection.execute(crashed.order_by(files.c.id).with_for_update(key_share=True)).all()
+    failed = dict.fromkeys(("photo", "digest", "version")) | {"pending": False, "error": error}
+    update_files(connection, {row.id: failed for row in rows})
+    return {row.photo for row in rows if row.photo is not None}
 
 
 def renew_pending(connection: Connection, folder: int) -> None:

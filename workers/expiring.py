@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from datetime import timedelta
 from functools import partial
 
+from ..client.files import settle_crashes
 from ..client.submitting import UPLOADS, upload_time
 from ..models.expiry import expire_jobs, expire_unused, needed_uploads
 from .handler import Context, Job, Outcome
@@ -15,6 +16,8 @@ _UPLOAD_GRACE_SECONDS = 6 * 3600
 
 def run(context: Context, jobs: Sequence[Job]) -> list[Outcome]:
     keep = timedelta(days=context.settings.keep_days)
+    # Until then, only its job knows that a file crashes the worker.
+    context.client.transact(settle_crashes)
     for step in (expire_jobs, expire_unused):
         while context.client.transact(partial(step, keep=keep)):
             pass
