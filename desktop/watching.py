@@ -19,6 +19,7 @@ from ..models.folders import Folder
 from ..models.window import bulk_limits
 from .changes import TICK_SECONDS, Changes, is_remote
 from .indexing import renew
+from .retrying import Retries
 from .scanning import Scan, identity_of, queue_newest, queue_pending, scan_folder, scan_listings
 from .sidecars import Writes, write_sidecars
 
@@ -69,6 +70,7 @@ class _Watcher(threading.Thread):
         self._client, self._folder = client, folder
         self._tree = Tree(folder.path, folder.exclude)
         self._changes = Changes(self.stop)
+        self._retries = Retries(client, folder)
         self._root = None
         self._unwatched = True
         self._offline = self._remote = False
@@ -119,6 +121,8 @@ class _Watcher(threading.Thread):
         if not scan.offline:
             if afresh:
                 client.transact(partial(renew, folder, False))
+            else:
+                self._retries.renew()
             self._follow(scan)
 
     def _listings(self, paths: Collection[str]) -> Iterator[Listing]:

@@ -154,6 +154,19 @@ def renew_pending(connection: Connection, folder: int) -> None:
     connection.execute(stopped.where(files.c.job.is_not(None)).values(job=None))
 
 
+def stranded_files(connection: Connection, folder: int) -> Sequence[Row[int, str]]:
+    """The ids and paths of the files whose job failed for a reason that may pass."""
+    cancelled = exists().where(jobs.c.id == files.c.job, jobs.c.state == "cancelled")
+    query = select(files.c.id, files.c.path).where(files.c.folder == folder, PENDING)
+    failed = (files.c.job.is_not(None), ~_JOB_UNFINISHED, ~_JOB_CRASHED, ~cancelled)
+    return connection.execute(query.where(*failed)).all()
+
+
+def renew_stranded(connection: Connection, ids: Collection[int]) -> None:
+    stopped = update(files).where(files.c.id.in_(ids), PENDING, ~_JOB_UNFINISHED)
+    connection.execute(stopped.values(job=None))
+
+
 def renew_failed(connection: Connection, folder: int) -> None:
     """Have the files that couldn't be decoded read again, although they are unchanged."""
     _renew(connection, files.c.folder == folder, files.c.error.is_not(None))
