@@ -11,6 +11,7 @@ from ..errors import NotFoundError, UsageError
 from ..models import files, folders
 from ..models.folder_tables import LOOSE
 from ..models.folders import Folder
+from ..models.jobs import cancel_jobs
 from ..models.photos import delete_fileless, known_file
 from .folders import PHOTOS_A_STEP, root_of
 
@@ -37,10 +38,11 @@ def forget_folder(client: Client, folder: Folder) -> None:
         folders.lock_folder(connection, folder.id)
         folders.drop_directories(connection, folder.id)
         gone = files.some_files(connection, folder.id, PHOTOS_A_STEP)
-        _forget_files(connection, gone)
-        if len(gone) < PHOTOS_A_STEP:
+        if gone:
+            _forget_files(connection, gone)
+        else:
             folders.delete_folder(connection, folder.id)
-        return len(gone) == PHOTOS_A_STEP
+        return bool(gone)
 
     while client.transact(step):
         pass
@@ -59,6 +61,8 @@ def _loose_file(connection: Connection, path: str | Path) -> int:
 
 
 def _forget_files(connection: Connection, ids: Collection[int]) -> None:
+    jobs = files.unfinished_jobs(connection, ids)
     if shown := files.delete_files(connection, ids):
         photos_changed(connection, shown)
         delete_fileless(connection, shown)
+    cancel_jobs(connection, jobs)

@@ -3,7 +3,7 @@
 import hashlib
 import marshal
 import os
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from functools import partial
@@ -28,6 +28,7 @@ from ..models import files, folders
 from ..models.folder_tables import LOOSE
 from ..models.folders import Folder
 from ..models.job_tables import Queue
+from ..models.jobs import cancel_jobs
 from ..models.sidecars import doubt_sidecars
 
 _DIRECTORIES_A_QUERY = 256
@@ -99,8 +100,7 @@ def drop_deleted_loose_files(connection: Connection) -> None:
     rows = files.sample_files(connection, LOOSE, None)
     missing = (row for row in rows if not os.path.lexists(row.source))
     gone = [row.id for row in missing if Path(row.source).parent.is_dir()]
-    if changed := files.mark_missing(connection, gone):
-        photos_changed(connection, changed)
+    _take_out(connection, gone)
 
 
 def queue_pending(client: Client, folder: Folder, *, patient: bool = False) -> int:
@@ -157,22 +157,31 @@ def _reconcile(folder_id: int, directory: str, connection: Connection) -> int:
     mounted = identity_of(folder.path + directory).device != identity_of(folder.path).device
     if listing.empty and not mounted and _may_be_unplugged(connection, folder, directory):
         return 0
-    lost, back = _compare_files(connection, folder, listing)
+    gone, back = _compare_files(connection, folder, listing)
     children = set(folders.child_directories(connection, folder.id, directory))
     for child in children.difference(listing.children):
         unplugged = not mounted and not Path(folder.path + child).is_dir()
         folders.drop_directory(connection, folder.id, child, keep_mounted=unplugged)
-        lost |= files.mark_missing_below(connection, folder.id, child)
+        gone += files.dropped_files(connection, folder.id, child)
     folders.save_directory(connection, folder.id, directory, _digest(listing), mounted)
-    if lost or back:
-        photos_changed(connection, lost | back)
+    return _take_out(connection, gone, back)
+
+
+def _take_out(connection: Connection, gone: Collection[int], back: Collection[int] = ()) -> int:
+    """Mark files as missing, and return how many photos lost one. Do it last in a transaction."""
+    jobs = files.unfinished_jobs(connection, gone) if gone else ()
+    lost = files.mark_missing(connection, gone)
+    if changed := lost.union(back):
+        photos_changed(connection, changed)
+    if jobs:
+        cancel_jobs(connection, jobs)
     return len(lost)
 
 
 def _compare_files(
     connection: Connection, folder: Folder, listing: Listing
-) -> tuple[set[int], set[int]]:
-    """Returns the photos that lost a file, and those that got one back."""
+) -> tuple[list[int], set[int]]:
+    """Returns the files that are gone, and the photos that got one back."""
     directory = listing.directory
     changed = observe(listing)
     gone, unchanged, back = [], {}, set()
@@ -180,7 +189,8 @@ def _compare_files(
         name = row.path.removeprefix(directory)
         seen = changed.get(name)
         if seen is None:
-            gone.append(row.id)
+            if row.present:
+                gone.append(row.id)
             continue
         if not row.present and row.photo is not None:
             back.add(row.photo)
@@ -194,7 +204,7 @@ def _compare_files(
     if unchanged:
         # A new namesake also reads `a.xmp`, so the tags have to move out of it.
         doubt_sidecars(connection, unchanged)
-    return files.mark_missing(connection, gone), back
+    return gone, back
 
 
 def _may_be_unplugged(connection: Connection, folder: Folder, directory: str) -> bool:

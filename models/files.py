@@ -24,7 +24,6 @@ from .base import array, to_bytes
 from .folder_tables import FILE_SOURCE, directories, files, folders
 from .folders import below
 from .job_tables import jobs
-from .jobs import cancel_jobs
 
 FileRow = Row[Any]
 """A row of `files`, with its absolute path as `source`."""
@@ -98,15 +97,24 @@ def update_files(connection: Connection, changes: Mapping[int, Mapping[str, Any]
 
 def mark_missing(connection: Connection, ids: Collection[int]) -> set[int]:
     """Take files out of the search results, and return their photos."""
-    return _mark_missing(connection, files.c.id.in_(ids)) if ids else set()
+    if not ids:
+        return set()
+    missing = update(files).where(files.c.present, files.c.id.in_(ids)).values(present=False)
+    return set(filter(None, connection.scalars(missing.returning(files.c.photo))))
 
 
-def mark_missing_below(connection: Connection, folder: int, directory: str) -> set[int]:
-    """The same, for all files below a directory whose own directory has been dropped."""
+def dropped_files(connection: Connection, folder: int, directory: str) -> Sequence[int]:
+    """The present files below a directory whose own directory has been dropped."""
     kept = exists().where(directories.c.folder == folder, directories.c.path == files.c.directory)
-    return _mark_missing(
-        connection, files.c.folder == folder, below(files.c.directory, directory), ~kept
-    )
+    query = select(files.c.id).where(files.c.folder == folder, files.c.present)
+    return connection.scalars(query.where(below(files.c.directory, directory), ~kept)).all()
+
+
+def unfinished_jobs(connection: Connection, file_ids: Collection[int]) -> Sequence[int]:
+    """Lock some files, and return the jobs that are still to read them."""
+    query = select(files.c.job, _JOB_UNFINISHED).where(files.c.id.in_(file_ids))
+    rows = connection.execute(query.order_by(files.c.id).with_for_update(key_share=True))
+    return [job for job, unfinished in rows if unfinished]
 
 
 def mark_moved_away(connection: Connection, file_ids: Collection[int]) -> None:
@@ -134,9 +142,7 @@ def some_files(connection: Connection, folder: int, limit: int) -> Sequence[int]
 def delete_files(connection: Connection, ids: Collection[int]) -> set[int]:
     """Returns the photos that they showed."""
     gone = delete(files).where(files.c.id.in_(ids))
-    rows = connection.execute(gone.returning(files.c.photo, files.c.job)).all()
-    cancel_jobs(connection, [job for _, job in rows if job is not None])
-    return {photo for photo, _ in rows if photo is not None}
+    return set(filter(None, connection.scalars(gone.returning(files.c.photo))))
 
 
 def fail_crashed(connection: Connection, error: str) -> set[int]:
@@ -198,14 +204,6 @@ def is_being_read(connection: Connection, folder: int) -> bool:
     """Whether any file of a folder has a job that is queued or running."""
     query = select(files.c.id).where(files.c.folder == folder, PENDING, _JOB_UNFINISHED)
     return connection.scalar(query.order_by(files.c.job.desc()).limit(1)) is not None
-
-
-def _mark_missing(connection: Connection, *conditions: ColumnElement[bool]) -> set[int]:
-    missing = update(files).where(files.c.present, *conditions).values(present=False)
-    rows = connection.execute(missing.returning(files.c.photo, files.c.job, files.c.pending)).all()
-    if waiting := [job for _, job, pending in rows if pending and job is not None]:
-        cancel_jobs(connection, waiting)
-    return {photo for photo, _, _ in rows if photo is not None}
 
 
 def _renew(connection: Connection, *conditions: ColumnElement[bool]) -> None:
