@@ -112,6 +112,17 @@ def settle_crashes(connection: Connection) -> None:
         photos_changed(connection, shown)
 
 
+def unchanged_photo(connection: Connection, path: str | Path) -> int | None:
+    """The photo in a file, if the library has read the file as it is now."""
+    row = known_file(connection, path)
+    if row is None:
+        return None
+    state = size_and_time(Path(path))
+    # A photo on an unplugged disk can still be corrected and asked about.
+    is_same = state == MISSING or (state == (row.size, row.mtime) and not row.pending)
+    return row.photo if is_same else None
+
+
 def add_photo(client: Client, path: str | Path) -> int:
     """The id of the photo in a file, which is read first if it is new to the library or changed."""
     names = spellings(path)
@@ -129,10 +140,8 @@ def add_photo(client: Client, path: str | Path) -> int:
         save_changed(connection, folder, directory, {file.name: seen})
         return queue_reading(connection, list(filter(None, [find(connection)])), "interactive")[0]
 
-    row = client.transact(find)
-    # A photo on an unplugged disk can still be corrected.
-    if row and row.photo and alone[:2] in ((row.size, row.mtime), MISSING):
-        return row.photo
+    if photo := client.transact(partial(unchanged_photo, path=path)):
+        return photo
     if not file.is_file():
         raise InputError(f"{path}: no such file. Give a photo's path.")
     if len(os.fsencode(file)) > MAX_PATH_BYTES:

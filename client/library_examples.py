@@ -11,13 +11,11 @@ from sqlalchemy import Connection
 
 from ..errors import InputError
 from ..models.corpora_tables import LIBRARY
-from ..models.files import file_at
 from ..models.job_tables import Queue
 from ..models.jobs import read_jobs
-from ..models.photos import spellings
 from ..models.tags import present_files
 from . import library_reading as reading
-from .files import MISSING, size_and_time
+from .files import unchanged_photo
 from .library_records import ExplainedTag, Explanation, Neighbour, Photo
 from .submitting import new_jobs, submit_jobs
 
@@ -74,7 +72,5 @@ def explain(client: Client, name: PhotoName) -> Explanation:
 def _unchanged(connection: Connection, name: PhotoName) -> Photo | None:
     if isinstance(name, int):
         return reading.photo(connection, name)
-    for row in filter(None, (file_at(connection, path) for path in spellings(name))):
-        if row.photo and size_and_time(Path(name)) in ((row.size, row.mtime), MISSING):
-            return reading.photo(connection, row.photo)
-    return None
+    photo = unchanged_photo(connection, name)
+    return None if photo is None else reading.photo(connection, photo)
