@@ -12,7 +12,7 @@ from ..models import files, folders
 from ..models.folder_tables import LOOSE
 from ..models.folders import Folder
 from ..models.jobs import cancel_jobs
-from ..models.photos import delete_fileless, known_file
+from ..models.photos import delete_fileless, delete_unplaced, known_file, spellings
 from .folders import PHOTOS_A_STEP, root_of
 
 
@@ -24,7 +24,7 @@ def forget(client: Client, paths: Sequence[str | Path]) -> None:
         indexed = {folder.path: folder for folder in folders.all_folders(connection)}
         named = {path: indexed.get(root_of(path)) for path in paths}
         others = [path for path, folder in named.items() if folder is None]
-        _forget_files(connection, [_loose_file(connection, path) for path in others])
+        _forget_files(connection, [file for path in others for file in _loose(connection, path)])
         return [folder for folder in named.values() if folder is not None]
 
     for folder in client.transact(forget_photos):
@@ -48,16 +48,17 @@ def forget_folder(client: Client, folder: Folder) -> None:
         pass
 
 
-def _loose_file(connection: Connection, path: str | Path) -> int:
+def _loose(connection: Connection, path: str | Path) -> Sequence[int]:
     row = known_file(connection, path)
-    if row is None:
+    if row is not None and row.folder != LOOSE:
+        raise UsageError(f"{path}: it is in an indexed folder. Use kintag folders exclude.")
+    names = [name.removeprefix("/") for name in spellings(path)]
+    if not (found := files.files_and_traces(connection, LOOSE, names)):
         raise NotFoundError(
             f"{path}: it is not an indexed folder, nor a photo of the library."
             " See kintag folders list."
         )
-    if row.folder != LOOSE:
-        raise UsageError(f"{path}: it is in an indexed folder. Use kintag folders exclude.")
-    return row.id
+    return found
 
 
 def _forget_files(connection: Connection, ids: Collection[int]) -> None:
@@ -65,4 +66,5 @@ def _forget_files(connection: Connection, ids: Collection[int]) -> None:
     if shown := files.delete_files(connection, ids):
         photos_changed(connection, shown)
         delete_fileless(connection, shown)
+    delete_unplaced(connection)
     cancel_jobs(connection, jobs)

@@ -22,7 +22,7 @@ from sqlalchemy.dialects.postgresql import insert
 
 from .base import array, to_bytes
 from .folder_tables import FILE_SOURCE, directories, files, folders
-from .folders import below
+from .folders import TRACES, below, leave_traces
 from .job_tables import jobs
 
 FileRow = Row[Any]
@@ -139,6 +139,13 @@ def some_files(connection: Connection, folder: int, limit: int) -> Sequence[int]
     return connection.execute(batch).scalars().all()
 
 
+def files_and_traces(connection: Connection, folder: int, paths: Sequence[str]) -> Sequence[int]:
+    """All that is kept of some paths in a folder, whether or not they are present."""
+    traces = files.c.directory.in_([path + TRACES for path in paths])
+    query = select(files.c.id).where(files.c.folder == folder, files.c.path.in_(paths) | traces)
+    return connection.scalars(query).all()
+
+
 def delete_files(connection: Connection, ids: Collection[int]) -> set[int]:
     """Returns the photos that they showed."""
     gone = delete(files).where(files.c.id.in_(ids))
@@ -147,10 +154,11 @@ def delete_files(connection: Connection, ids: Collection[int]) -> set[int]:
 
 def fail_crashed(connection: Connection, error: str) -> set[int]:
     """Fail the files whose job gave up on crashing the worker, and return the photos they had."""
-    crashed = select(files.c.id, files.c.photo).where(PENDING, _JOB_CRASHED)
+    crashed = select(files).where(PENDING, _JOB_CRASHED)
     rows = connection.execute(crashed.order_by(files.c.id).with_for_update(key_share=True)).all()
     failed = dict.fromkeys(("photo", "digest", "version")) | {"pending": False, "error": error}
     update_files(connection, {row.id: failed for row in rows})
+    leave_traces(connection, [(row.folder, row.path, row.photo) for row in rows])
     return {row.photo for row in rows if row.photo is not None}
 
 

@@ -2,6 +2,9 @@
 
 A photo is a picture, with an id that lasts. A file is a place where it lies, with keywords of
 its own. Search shows the files that are `present` and have a `photo`.
+
+When a file stops showing a photo, a *trace* stays in `files`: a row that is never present, with
+the path `a.jpg//PHOTO`. As with a deleted file, it keeps the photo until its folder is forgotten.
 """
 
 from sqlalchemy import (

@@ -1,6 +1,6 @@
 """The indexed folders, and what a scan remembers of their directories."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any, Literal
@@ -23,6 +23,9 @@ from .folder_tables import LOOSE, directories, files, folders
 
 Naming = Literal["full", "stem"]
 """A new sidecar is `a.jpg.xmp`, or `a.xmp`."""
+
+TRACES = "//"
+"""After a file's path, it gives the directory of the file's traces. No real path has it."""
 
 _FOLDER_LOCKS = 0x6B74_6664
 
@@ -73,11 +76,28 @@ def delete_folder(connection: Connection, folder: int) -> None:
     connection.execute(delete(folders).where(folders.c.id == folder))
 
 
+def leave_traces(connection: Connection, shown: Iterable[tuple[int, str, int | None]]) -> None:
+    """Remember which photos some files, given by folder and path, have shown."""
+    rows = [
+        {
+            "folder": folder,
+            "directory": path + TRACES,
+            "path": f"{path}{TRACES}{photo}",
+            "photo": photo,
+        }
+        for folder, path, photo in shown
+        if photo is not None
+    ]
+    if rows:
+        traces = insert(files).values(size=0, mtime=0, present=False)
+        connection.execute(traces.on_conflict_do_nothing(), rows)
+
+
 def absorb_folder(connection: Connection, outer: Folder, inner: Folder) -> set[int]:
     """Hand a folder's files to one around it, and return their photos."""
     prefix = inner.path.removeprefix(outer.path)
     start = literal(prefix, AnyText)
-    connection.execute(delete(files).where(files.c.folder == outer.id, below(files.c.path, prefix)))
+    doubles = _delete_doubles(connection, files.c.folder == outer.id, below(files.c.path, prefix))
     _delete_directories(connection, outer.id, below(directories.c.path, prefix))
     connection.execute(
         update(directories)
@@ -98,8 +118,9 @@ def absorb_folder(connection: Connection, outer: Folder, inner: Folder) -> set[i
         path=start.concat(files.c.path),
         directory=start.concat(files.c.directory),
     )
+    leave_traces(connection, doubles)
     delete_folder(connection, inner.id)
-    return moved
+    return moved | {photo for _, _, photo in doubles}
 
 
 def absorb_loose_files(connection: Connection, folder: Folder) -> set[int]:
@@ -111,8 +132,9 @@ def absorb_loose_files(connection: Connection, folder: Folder) -> set[int]:
     known = exists().where(
         other.c.folder == folder.id, other.c.path == func.substr(files.c.path, start)
     )
-    doubles = connection.scalars(delete(files).where(inside, known).returning(files.c.photo))
-    return set(filter(None, doubles)) | _move_files(
+    doubles = _delete_doubles(connection, inside, known)
+    leave_traces(connection, [(folder.id, at.removeprefix(prefix), it) for _, at, it in doubles])
+    return {photo for _, _, photo in doubles} | _move_files(
         connection,
         inside,
         folder=folder.id,
@@ -177,6 +199,14 @@ def below(path: ColumnElement[str], directory: str) -> ColumnElement[bool]:
 
 def _delete_directories(connection: Connection, folder: int, which: ColumnElement[bool]) -> None:
     connection.execute(delete(directories).where(directories.c.folder == folder, which))
+
+
+def _delete_doubles(
+    connection: Connection, *conditions: ColumnElement[bool]
+) -> list[tuple[int, str, int]]:
+    """Returns the folder, path and photo of those that had a photo."""
+    gone = delete(files).where(*conditions).returning(files.c.folder, files.c.path, files.c.photo)
+    return [(folder, path, photo) for folder, path, photo in connection.execute(gone) if photo]
 
 
 def _move_files(connection: Connection, which: ColumnElement[bool], **values: Any) -> set[int]:

@@ -70,3 +70,8 @@ def delete_fileless(connection: Connection, ids: Collection[int]) -> None:
     """Delete those of the photos that no file points to, and with them their corrections."""
     shown = exists().where(files.c.photo == photos.c.id)
     connection.execute(delete(photos).where(photos.c.id.in_(ids), ~shown))
+
+
+def delete_unplaced(connection: Connection) -> None:
+    """Once no file is left, delete the photos that left no trace of where they came from."""
+    connection.execute(delete(photos).where(~exists().select_from(files)))

@@ -12,6 +12,7 @@ from ..corpus.words import fold
 from ..errors import InputError
 from ..models import photos
 from ..models.files import FileRow, files_of_jobs, mark_moved_away, update_files
+from ..models.folders import leave_traces
 from ..models.sidecars import doubt_sidecars
 from ..models.tags import read_tags, take_turn
 from ..vision.encoding import unpack
@@ -75,6 +76,11 @@ def file_readings(
         doubt_sidecars(connection, file_ids)
         mark_moved_away(connection, file_ids)
         store_annotations(connection, {shown[job]: annotations[job] for job in shown}, version)
+    # A file that couldn't be opened keeps its photo.
+    replaced = (
+        row for job, row in rows.items() if found[job].state and row.photo != shown.get(job)
+    )
+    leave_traces(connection, [(row.folder, row.path, row.photo) for row in replaced])
     before = {row.photo for row in rows.values() if row.photo is not None}
     if changed := before | set(shown.values()):
         photos_changed(connection, changed)
