@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import hashlib
 import os
-from collections.abc import Callable, Mapping, Sequence
-from functools import partial
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -17,7 +17,7 @@ from ..errors import InputError
 from ..models import files
 from ..models.files import FileRow
 from ..models.folder_tables import LOOSE
-from ..models.folders import all_folders, lock_folder, parent_of
+from ..models.folders import Folder, all_folders, lock_folder, parent_of
 from ..models.job_tables import Queue
 from ..models.photos import known_file, spellings
 from ..models.submissions import PHOTO_CHUNK, NewJob, enqueue
@@ -80,6 +80,26 @@ def observe(listing: Listing) -> dict[str, Seen]:
     }
 
 
+def reached(folder: Folder, paths: Iterable[str]) -> list[str]:
+    """Those of some absolute paths that a folder's walk comes to. A directory's ends in a slash."""
+    tree = Tree(folder.path, folder.exclude)
+
+    @cache
+    def contents(directory: str) -> set[str]:
+        listing = tree.listing(directory)
+        return {*listing.children, *(directory + entry.name for entry in listing.photos)}
+
+    def is_reached(path: str) -> bool:
+        while (parent := parent_of(path)) is not None:
+            if path not in contents(parent):
+                return False
+            path = parent
+        return True
+
+    inside = (path for path in paths if path.startswith(folder.path))
+    return [path for path in inside if is_reached(path.removeprefix(folder.path))]
+
+
 def differs(row: FileRow, seen: Seen) -> bool:
     return (row.size, row.mtime, row.stamp) != (seen.size, seen.mtime, seen.stamp)
 
@@ -131,8 +151,10 @@ def add_photo(client: Client, path: str | Path) -> int:
     find = partial(known_file, path=path)
 
     def submit(connection: Connection) -> int:
-        around = [(each, name) for each in all_folders(connection) for name in names]
-        homes = [(each.id, each.path, name) for each, name in around if name.startswith(each.path)]
+        around = all_folders(connection)
+        homes = [(each.id, each.path, name) for each in around for name in reached(each, names)]
+        if row := find(connection):
+            homes.append((row.folder, row.source.removesuffix(row.path), row.source))
         folder, root, source = homes[-1] if homes else (LOOSE, "/", names[0])
         lock_folder(connection, folder)
         seen = observe(Tree(file.parent).listing("")).get(file.name, alone)

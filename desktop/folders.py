@@ -10,9 +10,8 @@ from typing import Any
 from sqlalchemy import Connection
 
 from ..client import Client
-from ..client.files import size_and_time
+from ..client.files import reached, size_and_time
 from ..client.library_sync import photos_changed
-from ..corpus.walk import Tree
 from ..errors import NotFoundError, UsageError
 from ..models import files, folders
 from ..models.folders import Folder, Naming
@@ -42,7 +41,7 @@ def add_folder(client: Client, path: str | Path) -> Folder:
     root = root_of(path)
     known = client.transact(folders.all_folders)
     for folder in known:
-        if folder.path == root or _reaches(folder, root):
+        if folder.path == root or reached(folder, [root]):
             return _absorb(client, folder)
     if not Path(root).is_dir():
         raise NotFoundError(
@@ -115,19 +114,6 @@ def _as_pattern(folder: Folder, given: str) -> str:
     return given.removeprefix(".") if given.startswith("./") else given
 
 
-def _reaches(folder: Folder, root: str) -> bool:
-    """Whether a folder's walk comes to a directory, which it may skip as hidden or excluded."""
-    if not root.startswith(folder.path):
-        return False
-    tree = Tree(folder.path, folder.exclude)
-    directory = root.removeprefix(folder.path)
-    while (parent := folders.parent_of(directory)) is not None:
-        if directory not in tree.listing(parent).children:
-            return False
-        directory = parent
-    return True
-
-
 def _has_moved_to(client: Client, folder: Folder, root: str) -> bool:
     """A rename keeps the inode. A backup on another disk has the same files, but not that."""
     if folder.inode != identity_of(root).inode:
@@ -140,6 +126,8 @@ def _has_moved_to(client: Client, folder: Folder, root: str) -> bool:
 def _rename(folder: Folder, root: str, connection: Connection) -> None:
     folders.lock_folder(connection, folder.id)
     folders.update_folder(connection, folder.id, path=root)
+    if loose := folders.move_loose_files(connection, folder.path, root):
+        photos_changed(connection, loose)
     after = 0
     while shown := files.photos_of_folder(connection, folder.id, after, PHOTOS_A_STEP):
         photos_changed(connection, shown)
@@ -149,10 +137,10 @@ def _rename(folder: Folder, root: str, connection: Connection) -> None:
 def _absorb(client: Client, outer: Folder) -> Folder:
     def absorb(connection: Connection) -> None:
         folders.lock_folder(connection, outer.id)
-        moved = folders.absorb_loose_files(connection, outer)
+        moved: set[int] = set()
         exclude = list(outer.exclude)
         for inner in folders.all_folders(connection):
-            if inner.id != outer.id and _reaches(outer, inner.path):
+            if inner.id != outer.id and reached(outer, [inner.path]):
                 folders.lock_folder(connection, inner.id)
                 moved |= folders.absorb_folder(connection, outer, inner)
                 exclude += _rebased(inner.exclude, inner.path.removeprefix(outer.path))

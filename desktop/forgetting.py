@@ -1,11 +1,13 @@
 """Taking folders and single photos out of the library. No file is touched."""
 
+import os
 from collections.abc import Collection, Sequence
 from pathlib import Path
 
 from sqlalchemy import Connection
 
 from ..client import Client
+from ..client.files import reached
 from ..client.library_sync import photos_changed
 from ..errors import NotFoundError, UsageError
 from ..models import files, folders
@@ -17,7 +19,7 @@ from .folders import PHOTOS_A_STEP, root_of
 
 
 def forget(client: Client, paths: Sequence[str | Path]) -> None:
-    """Indexed folders, and photos that a correction added outside them. A wrong path stops all."""
+    """Indexed folders, and photos that a correction added by themselves. A wrong path stops all."""
 
     def forget_photos(connection: Connection) -> list[Folder]:
         folders.lock_folder(connection, LOOSE)
@@ -38,7 +40,7 @@ def forget_folder(client: Client, folder: Folder) -> None:
         folders.lock_folder(connection, folder.id)
         folders.drop_directories(connection, folder.id)
         gone = files.some_files(connection, folder.id, PHOTOS_A_STEP)
-        if gone:
+        if gone := gone or _loose_inside(connection, folder):
             _forget_files(connection, gone)
         else:
             folders.delete_folder(connection, folder.id)
@@ -50,8 +52,12 @@ def forget_folder(client: Client, folder: Folder) -> None:
 
 def _loose(connection: Connection, path: str | Path) -> Sequence[int]:
     row = known_file(connection, path)
-    if row is not None and row.folder != LOOSE:
-        raise UsageError(f"{path}: it is in an indexed folder. Use kintag folders exclude.")
+    for folder in folders.all_folders(connection):
+        if row is not None and row.folder == folder.id:
+            # A file that can't be seen may be on an unplugged disk.
+            if reached(folder, [row.source]) or not os.path.lexists(row.source):
+                raise UsageError(f"{path}: it is in an indexed folder. Use kintag folders exclude.")
+            return files.files_and_traces(connection, folder.id, [row.path])
     names = [name.removeprefix("/") for name in spellings(path)]
     if not (found := files.files_and_traces(connection, LOOSE, names)):
         raise NotFoundError(
@@ -59,6 +65,14 @@ def _loose(connection: Connection, path: str | Path) -> Sequence[int]:
             " See kintag folders list."
         )
     return found
+
+
+def _loose_inside(connection: Connection, folder: Folder) -> list[int]:
+    """What corrections added from the places that a folder skips, short of other folders there."""
+    others = (each.path for each in folders.all_folders(connection) if each.id != folder.id)
+    inner = tuple(path for path in others if path.startswith(folder.path))
+    rows = files.loose_files_below(connection, folder.path)
+    return [row.id for row in rows if not row.source.startswith(inner)]
 
 
 def _forget_files(connection: Connection, ids: Collection[int]) -> None:

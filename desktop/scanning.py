@@ -19,6 +19,7 @@ from ..client.files import (
     differs,
     observe,
     queue_reading,
+    reached,
     save_changed,
     size_and_time,
 )
@@ -63,6 +64,7 @@ def scan_folder(client: Client, folder: Folder) -> Scan:
     tree = Tree(folder.path, folder.exclude)
     if not check_online(client, folder):
         return Scan(offline=True)
+    client.transact(partial(_follow_loose_files, folder.id))
     scan = scan_listings(client, folder, tree.listings())
     state = {"inode": identity_of(folder.path).inode, "scanned": datetime.now(UTC)}
     client.transact(partial(folders.update_folder, folder=folder.id, **state))
@@ -124,6 +126,26 @@ def identity_of(path: str) -> Identity:
     except OSError:
         return Identity(None, None)
     return Identity(status.st_dev, str(status.st_ino))
+
+
+def _follow_loose_files(folder_id: int, connection: Connection) -> None:
+    """Of the files added one by one, take over those that the walk reaches. Drop deleted ones."""
+    folder = folders.lock_folder(connection, folder_id)
+    if folder is None:
+        return
+    rows = files.loose_files_below(connection, folder.path)
+    present = {row.source: row.id for row in rows if row.present}
+    taken = [present.pop(path) for path in reached(folder, present)]
+    moved = folders.absorb_loose_files(connection, folder, taken) if taken else ()
+    _take_out(connection, [file for path, file in present.items() if _is_deleted(path)], moved)
+
+
+def _is_deleted(path: str) -> bool:
+    try:
+        os.lstat(path)
+    except OSError as error:
+        return isinstance(error, FileNotFoundError | NotADirectoryError)
+    return False
 
 
 def _summarise(folder: Folder, listing: Listing, scan: Scan) -> tuple[str, bytes] | None:

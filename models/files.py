@@ -21,7 +21,7 @@ from sqlalchemy import (
 from sqlalchemy.dialects.postgresql import insert
 
 from .base import array, to_bytes
-from .folder_tables import FILE_SOURCE, directories, files, folders
+from .folder_tables import FILE_SOURCE, LOOSE, directories, files, folders
 from .folders import TRACES, below, leave_traces
 from .job_tables import jobs
 
@@ -65,6 +65,12 @@ def files_of_jobs(connection: Connection, owners: Mapping[int, int]) -> dict[int
 def sample_files(connection: Connection, folder: int, count: int | None) -> Sequence[FileRow]:
     query = FILES.where(files.c.folder == folder, files.c.present)
     return connection.execute(query.limit(count)).all()
+
+
+def loose_files_below(connection: Connection, root: str) -> Sequence[FileRow]:
+    """Those that were added one by one under a folder's path, present or not, and their traces."""
+    query = FILES.where(files.c.folder == LOOSE, below(files.c.path, root.removeprefix("/")))
+    return connection.execute(query).all()
 
 
 def photos_of_folder(connection: Connection, folder: int, after: int, limit: int) -> Sequence[int]:

@@ -29,7 +29,7 @@ from sqlalchemy import (
 from .base import AnyText, metadata
 
 LOOSE = 0
-"""The folder, with the path `/`, that holds the files outside every indexed folder."""
+"""The folder, with the path `/`, that holds the files that no indexed folder's scan comes to."""
 
 
 def _flag(name: str, default: str = "false") -> Column:

@@ -123,11 +123,11 @@ def absorb_folder(connection: Connection, outer: Folder, inner: Folder) -> set[i
     return moved | {photo for _, _, photo in doubles}
 
 
-def absorb_loose_files(connection: Connection, folder: Folder) -> set[int]:
-    """The same, for the files that were added one by one before their folder was."""
+def absorb_loose_files(connection: Connection, folder: Folder, ids: Collection[int]) -> set[int]:
+    """The same, for files that were added one by one before the folder's scan came to them."""
     prefix = folder.path.removeprefix("/")
     start = len(to_bytes(prefix)) + 1
-    inside = (files.c.folder == LOOSE) & below(files.c.path, prefix)
+    inside = (files.c.folder == LOOSE) & files.c.id.in_(ids)
     other = files.alias()
     known = exists().where(
         other.c.folder == folder.id, other.c.path == func.substr(files.c.path, start)
@@ -141,6 +141,18 @@ def absorb_loose_files(connection: Connection, folder: Folder) -> set[int]:
         path=func.substr(files.c.path, start),
         directory=func.substr(files.c.directory, start),
     )
+
+
+def move_loose_files(connection: Connection, old: str, new: str) -> set[int]:
+    """Have the files that were added one by one follow a renamed folder. Returns their photos."""
+    start, prefix = len(to_bytes(old)), literal(new.removeprefix("/"), AnyText)
+    path, directory = (
+        prefix.concat(func.substr(files.c[it], start)) for it in ("path", "directory")
+    )
+    other = files.alias()
+    taken = exists().where(other.c.folder == LOOSE, other.c.path == path)
+    inside = (files.c.folder == LOOSE) & below(files.c.path, old.removeprefix("/"))
+    return _move_files(connection, inside & ~taken, path=path, directory=directory)
 
 
 def directory_digests(
