@@ -1,9 +1,10 @@
 """`kintag why`."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import click
 
+from ..client import Request
 from ..client.library_records import ExplainedTag
 from .connection import connected
 from .output import json_line, json_option, line
@@ -12,10 +13,12 @@ from .output import json_line, json_option, line
 @click.command()
 @click.argument("photo")
 @json_option
-def why(photo: str, as_json: bool) -> None:
+@click.option("--corpus", multiple=True, metavar="NAME", help="As for kintag tag.")
+@click.option("--method", default="kin", metavar="NAME", help="As for kintag tag.")
+def why(photo: str, as_json: bool, corpus: Sequence[str], method: str) -> None:
     """Show each of a photo's tags with the scenes and photos behind it, and their weights."""
     with connected() as client:
-        explanation = client.library.why(photo)
+        explanation = client.library.why(photo, Request(method, corpus))
     if as_json:
         json_line(explanation.record())
         return

@@ -19,6 +19,7 @@ from . import library_teaching as teaching
 from .library_examples import PhotoName, explain
 from .library_records import Explanation, Hit, Page, Photo, SearchKind, WordCount, Words
 from .library_sync import follow_release
+from .records import Request
 
 if TYPE_CHECKING:
     from .api import Client
@@ -78,9 +79,12 @@ class Library:
         """Every photo that has a file, read a page at a time."""
         return reading.all_photos(self._client)
 
-    def why(self, photo: PhotoName) -> Explanation:
-        """A photo's tags as they are now, each with its reasons. It needn't be in the library."""
-        return explain(self._client, photo)
+    def why(self, photo: PhotoName, request: Request | None = None) -> Explanation:
+        """A photo's tags as they are now, each with its reasons. It needn't be in the library.
+
+        With a request, the photo is a path, and its tags are those that a job would get.
+        """
+        return explain(self._client, photo, request or Request())
 
     def confirm(self, photos: PhotoName | Sequence[PhotoName], words: Sequence[str]) -> None:
         """Say that words are true of one photo or several. A new path is added to the library."""

@@ -17,7 +17,8 @@ from ..models.tags import present_files
 from . import library_reading as reading
 from .files import unchanged_photo
 from .library_records import ExplainedTag, Explanation, Neighbour, Photo
-from .submitting import new_jobs, submit_jobs
+from .records import Request
+from .submitting import check_corpora, check_request, new_jobs, submit_jobs
 
 if TYPE_CHECKING:
     from .api import Client
@@ -35,17 +36,28 @@ def ask_about(
     """
     if photo := client.transact(partial(_unchanged, name=name)):
         return photo, client.call(task, {**arguments, "photo": photo.id}, queue)
+    return None, _ask_about_file(client, name, task, arguments)
+
+
+def _ask_about_file(
+    client: Client, name: PhotoName, task: str, arguments: Mapping[str, Any]
+) -> Any:
     (job,) = new_jobs(client, [Path(str(name))])
     job.arguments, job.chunk_size = {**(job.arguments or {}), **arguments}, 1
     ids = submit_jobs(client, task, [job], "interactive")
     if (result := client.wait(ids[0])).status != "done":
         raise InputError(f"{name}: {result.error or 'its job was cancelled. Try again.'}")
     stored = client.transact(partial(read_jobs, ids=ids))[ids[0]].result or {}
-    return None, stored["value"]
+    return stored["value"]
 
 
-def explain(client: Client, name: PhotoName) -> Explanation:
-    photo, answer = ask_about(client, name, "why", {}, "interactive")
+def explain(client: Client, name: PhotoName, request: Request) -> Explanation:
+    if request == Request():
+        photo, answer = ask_about(client, name, "why", {}, "interactive")
+    else:
+        check_request(request)
+        check_corpora(client, request)
+        photo, answer = None, _ask_about_file(client, name, "why", {"request": request.body()})
     witnesses = [each for tag in answer["tags"] for each in tag["neighbours"]]
     ids = {int(source) for corpus, source, _ in witnesses if corpus == LIBRARY}
     files = client.transact(partial(present_files, photo_ids=ids))

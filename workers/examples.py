@@ -8,7 +8,7 @@ from ..vision.encoding import Encoding, unpack
 from .handler import Context, Job
 
 
-def encoding_of(context: Context, job: Job) -> Encoding:
+def encoding_of(context: Context, job: Job, encoder: str = "siglip2") -> Encoding:
     """The stored one for a library photo, or else that of the job's file."""
     if "error" in job.arguments:
         raise InputError(job.arguments["error"])
@@ -21,7 +21,7 @@ def encoding_of(context: Context, job: Job) -> Encoding:
     # The process that answers searches never decodes, so it is spared the decoders.
     from .encodings import encode_files
 
-    (encoded,) = encode_files(context, "siglip2", [job])
+    (encoded,) = encode_files(context, encoder, [job])
     if isinstance(encoded, InputError):
         raise encoded
     return encoded.encoding

@@ -9,7 +9,9 @@ from ..client.library_sync import corrected
 from ..client.reading import word_filter
 from ..client.records import Request
 from ..corpus.words import fold
+from ..errors import InputError
 from ..models.tags import read_tags
+from ..vision.encoding import VERSIONS
 from .examples import encoding_of
 from .handler import Context, Job, Outcome
 from .tagger import tagger_for
@@ -20,8 +22,15 @@ def run(context: Context, jobs: Sequence[Job]) -> list[Outcome]:
 
 
 def _explain(context: Context, job: Job) -> dict[str, Any]:
-    encoding, tagger = encoding_of(context, job), tagger_for(context, Request())
-    (annotation,) = tagger.annotate([Query(encoding.vector, encoding.regions)], explain=True)
+    body = job.arguments.get("request")
+    tagger = tagger_for(context, Request.from_body(body) if body else Request())
+    if tagger.encoder is None or tagger.encoder not in VERSIONS:
+        raise InputError(
+            f"{tagger.method} on {tagger.version} reads no photo. Name another method or corpus."
+        )
+    encoding = encoding_of(context, job, tagger.encoder)
+    tagger.check(query := Query(encoding.vector, encoding.regions))
+    (annotation,) = tagger.annotate([query], explain=True)
     tags, said = annotation.tags, {}
     own = [job.arguments["photo"]] if "photo" in job.arguments else []
     for stored in context.client.transact(partial(read_tags, photo_ids=own)).values():

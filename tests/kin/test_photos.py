@@ -64,6 +64,27 @@ def test_nor_is_a_person_an_ape_by_a_corpus_that_says_so(client, showing, tmp_pa
     assert found["tie"] > 0.5 and found["Gorillas"] == 0
 
 
+@pytest.mark.parametrize(("method", "encoder"), [("kin", "siglip2"), ("sbia", "colour64")])
+def test_why_names_the_entries_of_a_corpus(client, kintag, showing, tmp_path, method, encoder):
+    zebras, manifest, name = showing("zebra")[:3], tmp_path / "zoo.jsonl", f"zoo-{encoder}"
+    rows = [(photo, "stripes") for photo in zebras] + [(showing("airplane")[0], "wings")]
+    lines = (json.dumps({"file": str(photo), "keywords": [word]}) for photo, word in rows)
+    manifest.write_text("\n".join(lines))
+    client.corpora.add(name, manifest, encoder=encoder)
+    shown = kintag("why", zebras[0], "--json", "--corpus", name, "--method", method)
+    explained = json.loads(shown.stdout)["tags"]
+    (given,) = tags(client, zebras[:1], corpora=[name], method=method)
+    assert {tag["word"]: tag["score"] for tag in explained} == pytest.approx(given, abs=1e-3)
+    assert explained[0]["word"] == "stripes"
+    assert {each["source"] for each in explained[0]["neighbours"]} == set(map(str, zebras))
+
+
+def test_why_says_so_if_a_corpus_takes_no_photos(client, kintag, showing):
+    client.corpora.add_features("numbers", np.eye(3), [["a"], ["b"], ["c"]])
+    refused = kintag("why", showing("zebra")[0], "--corpus", "numbers")
+    assert refused.returncode and "reads no photo" in refused.stderr
+
+
 def test_listed_words_come_back_as_spelled_in_any_language(client, showing):
     words = ["Giraffes", "Flugzeug", "猫", "couch", "Sofa"]
     photos = [showing(word)[0] for word in ("giraffe", "airplane", "cat")]
