@@ -15,6 +15,7 @@ from ..corpus.companions import Companions, is_raw_name, match_companions
 from ..corpus.walk import Listing, Tree
 from ..errors import InputError
 from ..models import files
+from ..models.claims import CRASHED
 from ..models.files import FileRow
 from ..models.folder_tables import LOOSE
 from ..models.folders import Folder, all_folders, lock_folder, parent_of
@@ -32,7 +33,7 @@ MAX_PATH_BYTES = 2000
 MISSING = (-1, 0)
 _LATEST = 2**63 - 1
 _CRASHED = (
-    "it crashed or hung the worker. The file may be damaged, or the worker short of memory."
+    f"{CRASHED}. The file may be damaged, or the worker short of memory."
     " Check both, then run kintag index --retry on its folder."
 )
 

@@ -21,6 +21,7 @@ from sqlalchemy import (
 from sqlalchemy.dialects.postgresql import insert
 
 from .base import array, to_bytes
+from .claims import CRASHED
 from .folder_tables import FILE_SOURCE, LOOSE, directories, files, folders
 from .folders import TRACES, below, leave_traces
 from .job_tables import jobs
@@ -31,8 +32,8 @@ FileRow = Row[Any]
 PENDING = files.c.pending & files.c.present
 FILES = select(files, FILE_SOURCE.label("source")).join_from(files, folders)
 _JOB_UNFINISHED = exists().where(jobs.c.id == files.c.job, jobs.c.result.is_(None))
-# As the sweep words it. The JSON operators would refuse a result with a NUL.
-_CRASHED = cast(jobs.c.result, Text).startswith('{"error":"it crashed or hung the worker')
+# The JSON operators would refuse a result with a NUL.
+_CRASHED = cast(jobs.c.result, Text).startswith('{"error":"' + CRASHED)
 _JOB_CRASHED = exists().where(jobs.c.id == files.c.job, jobs.c.state == "failed", _CRASHED)
 
 

@@ -8,13 +8,13 @@ import psutil
 from sqlalchemy import Connection, Engine
 
 from ..models import leases
-from ..models.claims import MAX_ATTEMPTS, give_back
+from ..models.claims import CRASHED, MAX_ATTEMPTS, give_back
 from ..models.counters import fold_counters
 from ..models.expiry import schedule_expiry
 from ..models.window import withdraw_chunks
 
 _BLAME = (
-    f"it crashed or hung the worker {MAX_ATTEMPTS} times. The file may be damaged, or the worker"
+    f"{CRASHED} {MAX_ATTEMPTS} times. The file may be damaged, or the worker"
     " short of memory. Check both, then run kintag jobs retry."
 )
 
