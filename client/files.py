@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import hashlib
 import os
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from functools import cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
@@ -20,6 +20,7 @@ from ..models.files import FileRow
 from ..models.folder_tables import LOOSE
 from ..models.folders import Folder, all_folders, lock_folder, parent_of
 from ..models.job_tables import Queue
+from ..models.jobs import cancel_jobs
 from ..models.photos import known_file, spellings
 from ..models.submissions import PHOTO_CHUNK, NewJob, enqueue
 from .library_sync import photos_changed
@@ -127,6 +128,17 @@ def queue_reading(
     return job_ids
 
 
+def take_out(connection: Connection, gone: Collection[int], back: Collection[int] = ()) -> int:
+    """Mark files as missing, and return how many photos lost one. Do it last in a transaction."""
+    jobs = files.unfinished_jobs(connection, gone) if gone else ()
+    lost = files.mark_missing(connection, gone)
+    if changed := lost.union(back):
+        photos_changed(connection, changed)
+    if jobs:
+        cancel_jobs(connection, jobs)
+    return len(lost)
+
+
 def settle_crashes(connection: Connection) -> None:
     """Count the files that killed their worker among those that can't be decoded."""
     if shown := files.fail_crashed(connection, _CRASHED):
@@ -156,7 +168,9 @@ def add_photo(client: Client, path: str | Path) -> int:
         homes = [(each.id, each.path, name) for each in around for name in reached(each, names)]
         if row := find(connection):
             homes.append((row.folder, row.source.removesuffix(row.path), row.source))
-        folder, root, source = homes[-1] if homes else (LOOSE, "/", names[0])
+        # A skipped file keeps the spelling by which it lies in a folder, even through a link.
+        inside = (name for name in names for each in around if name.startswith(each.path))
+        folder, root, source = homes[-1] if homes else (LOOSE, "/", next(inside, names[0]))
         lock_folder(connection, folder)
         seen = observe(Tree(file.parent).listing("")).get(file.name, alone)
         directory = parent_of(source.removeprefix(root)) or ""

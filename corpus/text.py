@@ -41,12 +41,18 @@ _MARKUP = re.compile(
 # English endings and French articles that hang on a word by an apostrophe.
 _CLITICS = re.compile(r"^(?:[cdjlmnst]|qu|dell|all)'|'(?:s|re|ve|ll|d|m)$|^.*n't$")
 _FIRST_IDEOGRAPH = "\u3400"
+_MOST_ORIGINS = 4
 # What may stand between an origin and its person.
 _BETWEEN = frozenset(
     ("young", "old", "elderly", "middle-aged", "little", "teenage", "pregnant", "american")
 )
 # The starter's words for what a role may describe instead of being a person.
-_THINGS = frozenset(("animal", "clothing", "shoe", "hat", "furniture", "vehicle", "blanket"))
+_THINGS = frozenset(
+    (
+        *("animal", "clothing", "shoe", "hat", "furniture", "vehicle", "blanket", "bottle"),
+        *("building", "bedroom", "piano", "stroller", "toy", "art"),
+    )
+)
 
 
 class _Token(NamedTuple):
@@ -141,10 +147,11 @@ def _is_race(tokens: Sequence[_Token | None], at: int) -> bool:
     """Whether the token is a colour or a country that is said of a person."""
     if (origin := tokens[at]) is None or origin.lemma not in _words("origins"):
         return False
-    match tokens[at + 1 : at + 3]:
-        # In "black and white men", both are.
-        case [None, _Token(_, other)] if other in _words("origins"):
-            at += 2
+    # In "black, white and brown people", all are.
+    for _ in range(_MOST_ORIGINS):
+        match tokens[at + 1 : at + 3]:
+            case [None, _Token(_, other)] if other in _words("origins"):
+                at += 2
     following = (each for each in tokens[at + 1 : at + 6] if not each or each.lemma not in _BETWEEN)
     if (noun := next(following, None)) is None:
         return False

@@ -54,8 +54,9 @@ def _loose(connection: Connection, path: str | Path) -> Sequence[int]:
     row = known_file(connection, path)
     for folder in folders.all_folders(connection):
         if row is not None and row.folder == folder.id:
-            # A file that can't be seen may be on an unplugged disk.
-            if reached(folder, [row.source]) or not os.path.lexists(row.source):
+            # A file of a scanned directory that can't be seen may be on an unplugged disk.
+            scanned = folders.directory_digests(connection, folder.id, [row.directory])
+            if reached(folder, [row.source]) or (scanned and not os.path.lexists(row.source)):
                 raise UsageError(f"{path}: it is in an indexed folder. Use kintag folders exclude.")
             return files.files_and_traces(connection, folder.id, [row.path])
     names = [name.removeprefix("/") for name in spellings(path)]

@@ -19,7 +19,8 @@ from ..models.folders import Folder, Naming
 from ..models.sidecars import count_due, doubt_failed_writes
 from ..vision.encoding import VERSIONS
 from .folders import add_folder, configure_folder, root_of, with_patterns
-from .scanning import drop_deleted_loose_files, queue_pending, scan_folder
+from .loose import follow_outside
+from .scanning import queue_pending, scan_folder
 from .sidecars import write_sidecars
 
 _LOOK_SECONDS = 0.25
@@ -94,7 +95,7 @@ def index_folders(
     report = Report()
     cursor = client.last_event()
     online = []
-    client.transact(drop_deleted_loose_files)
+    client.transact(follow_outside)
     for folder in opened:
         progress("Scanning", report.files, None)
         scan = scan_folder(client, folder)

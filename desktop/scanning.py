@@ -3,7 +3,7 @@
 import hashlib
 import marshal
 import os
-from collections.abc import Collection, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from functools import partial
@@ -19,18 +19,16 @@ from ..client.files import (
     differs,
     observe,
     queue_reading,
-    reached,
     save_changed,
     size_and_time,
+    take_out,
 )
-from ..client.library_sync import photos_changed
 from ..corpus.walk import Listing, Tree
 from ..models import files, folders
-from ..models.folder_tables import LOOSE
 from ..models.folders import Folder
 from ..models.job_tables import Queue
-from ..models.jobs import cancel_jobs
 from ..models.sidecars import doubt_sidecars
+from .loose import follow_inside
 
 _DIRECTORIES_A_QUERY = 256
 _JOBS_A_TRANSACTION = 1000
@@ -64,7 +62,7 @@ def scan_folder(client: Client, folder: Folder) -> Scan:
     tree = Tree(folder.path, folder.exclude)
     if not check_online(client, folder):
         return Scan(offline=True)
-    client.transact(partial(_follow_loose_files, folder.id))
+    client.transact(partial(follow_inside, folder.id))
     scan = scan_listings(client, folder, tree.listings())
     state = {"inode": identity_of(folder.path).inode, "scanned": datetime.now(UTC)}
     client.transact(partial(folders.update_folder, folder=folder.id, **state))
@@ -97,14 +95,6 @@ def check_online(client: Client, folder: Folder) -> bool:
     return client.transact(record)
 
 
-def drop_deleted_loose_files(connection: Connection) -> None:
-    """The files that were added one by one are in no scan, and are few."""
-    rows = files.sample_files(connection, LOOSE, None)
-    missing = (row for row in rows if not os.path.lexists(row.source))
-    gone = [row.id for row in missing if Path(row.source).parent.is_dir()]
-    _take_out(connection, gone)
-
-
 def queue_pending(client: Client, folder: Folder, *, patient: bool = False) -> int:
     """Queue bulk jobs for all pending files that have none, newest first. Returns how many."""
     step = partial(queue_newest, folder, _JOBS_A_TRANSACTION, "bulk", patient)
@@ -126,26 +116,6 @@ def identity_of(path: str) -> Identity:
     except OSError:
         return Identity(None, None)
     return Identity(status.st_dev, str(status.st_ino))
-
-
-def _follow_loose_files(folder_id: int, connection: Connection) -> None:
-    """Of the files added one by one, take over those that the walk reaches. Drop deleted ones."""
-    folder = folders.lock_folder(connection, folder_id)
-    if folder is None:
-        return
-    rows = files.loose_files_below(connection, folder.path)
-    present = {row.source: row.id for row in rows if row.present}
-    taken = [present.pop(path) for path in reached(folder, present)]
-    moved = folders.absorb_loose_files(connection, folder, taken) if taken else ()
-    _take_out(connection, [file for path, file in present.items() if _is_deleted(path)], moved)
-
-
-def _is_deleted(path: str) -> bool:
-    try:
-        os.lstat(path)
-    except OSError as error:
-        return isinstance(error, FileNotFoundError | NotADirectoryError)
-    return False
 
 
 def _summarise(folder: Folder, listing: Listing, scan: Scan) -> tuple[str, bytes] | None:
@@ -186,18 +156,7 @@ def _reconcile(folder_id: int, directory: str, connection: Connection) -> int:
         folders.drop_directory(connection, folder.id, child, keep_mounted=unplugged)
         gone += files.dropped_files(connection, folder.id, child)
     folders.save_directory(connection, folder.id, directory, _digest(listing), mounted)
-    return _take_out(connection, gone, back)
-
-
-def _take_out(connection: Connection, gone: Collection[int], back: Collection[int] = ()) -> int:
-    """Mark files as missing, and return how many photos lost one. Do it last in a transaction."""
-    jobs = files.unfinished_jobs(connection, gone) if gone else ()
-    lost = files.mark_missing(connection, gone)
-    if changed := lost.union(back):
-        photos_changed(connection, changed)
-    if jobs:
-        cancel_jobs(connection, jobs)
-    return len(lost)
+    return take_out(connection, gone, back)
 
 
 def _compare_files(

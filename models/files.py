@@ -63,14 +63,16 @@ def files_of_jobs(connection: Connection, owners: Mapping[int, int]) -> dict[int
     return {row.job: row for row in rows}
 
 
-def sample_files(connection: Connection, folder: int, count: int | None) -> Sequence[FileRow]:
+def sample_files(connection: Connection, folder: int, count: int) -> Sequence[FileRow]:
     query = FILES.where(files.c.folder == folder, files.c.present)
     return connection.execute(query.limit(count)).all()
 
 
 def loose_files_below(connection: Connection, root: str) -> Sequence[FileRow]:
     """Those that were added one by one under a folder's path, present or not, and their traces."""
-    query = FILES.where(files.c.folder == LOOSE, below(files.c.path, root.removeprefix("/")))
+    query = FILES.where(files.c.folder == LOOSE)
+    if root != "/":
+        query = query.where(below(files.c.path, root.removeprefix("/")))
     return connection.execute(query).all()
 
 

@@ -1,15 +1,19 @@
 """Which photo a file shows."""
 
 import os
+from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 from sqlalchemy import Connection, delete, exists, func, select, update
 from sqlalchemy.dialects.postgresql import insert
 
 from .files import FileRow, file_at
 from .folder_tables import files, fingerprints, photos
+from .folders import TRACES
 from .job_tables import encodings
+from .library_tables import corrections
 
 
 def spellings(path: str | Path) -> list[str]:
@@ -39,6 +43,21 @@ def find_fingerprints(connection: Connection, hashes: Collection[bytes]) -> dict
 def add_fingerprints(connection: Connection, owners: Mapping[bytes, int]) -> None:
     rows = [{"fingerprint": key, "photo": photo} for key, photo in owners.items()]
     connection.execute(insert(fingerprints).values(rows).on_conflict_do_nothing())
+
+
+def mislaid(connection: Connection) -> dict[str, list[Any]]:
+    """The corrected photos that no file shows, by the names of the files that did.
+
+    Each has the `photo`, and the `digest` and `version` of its encoding.
+    """
+    other = files.alias()
+    shown = exists().where(other.c.photo == photos.c.id, other.c.present)
+    corrected = exists().where(corrections.c.photo == photos.c.id)
+    query = select(files.c.path, files.c.photo, photos.c.digest, photos.c.version)
+    found = defaultdict[str, list[Any]](list)
+    for row in connection.execute(query.join_from(files, photos).where(corrected, ~shown)):
+        found[Path(row.path.partition(TRACES)[0]).name].append(row)
+    return dict(found)
 
 
 def stored_encoding(connection: Connection, digest: bytes, version: str) -> bytes:

@@ -1,8 +1,8 @@
 """Each processor's quickest way to multiply bytes.
 
-All ways give the same integers. With only AVX2 or SSSE3, the usual way widens every pair of
-products to 32 bits, which takes as long as multiplying them. Here a whole block is added up in 16
-bits first, and quantisation.py keeps the numbers small enough for that.
+All ways agree up to the rounding of floats. With only AVX2 or SSSE3, the usual way widens every
+pair of products to 32 bits, which takes as long as multiplying them. Here a whole block is added up
+in 16 bits first, and quantisation.py keeps the numbers small enough for that.
 
 AMD's processors can add vectors while they multiply others. So there most inputs are crossed, as in
 Winograd's inner product: xv + yw = (x + w)(y + v) - xy - vw. The last two are known beforehand.

@@ -18,7 +18,7 @@ def open_jxl(data: bytes) -> Image.Image:
         ) from error
 
     decoder: Any = Decoder(num_threads=0)
-    packed, header, content, profile, _ = decoder(data)
+    packed, header, content, profile, *_ = decoder(data)
     if packed:
         return Image.open(io.BytesIO(content), formats=["JPEG"])
     # Half floats come as whole ones.

@@ -2,6 +2,7 @@
 
 from collections.abc import Container, Mapping, Sequence, Set
 from datetime import datetime
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from sqlalchemy import Connection
@@ -92,12 +93,15 @@ def _identify(
     """Each job's photo: the one with that picture, or else a new one."""
     hashes = {key for reading in readings.values() for key in reading.fingerprints}
     known = photos.find_fingerprints(connection, hashes)
+    mislaid = photos.mislaid(connection)
     shown: dict[int, int] = {}
     for job, reading in readings.items():
         photo = next((known[key] for key in reading.fingerprints if key in known), None)
-        if photo is None and _looks_the_same(connection, rows[job], reading.encoded):
-            photo = rows[job].photo
         encoded = reading.encoded
+        if photo is None:
+            namesakes = (rows[job], *mislaid.get(Path(rows[job].path).name, ()))
+            alike = (row.photo for row in namesakes if _looks_the_same(connection, row, encoded))
+            photo = next(alike, None)
         shown[job] = photos.save_photo(connection, photo, encoded.digest, encoded.encoding.version)
         known = dict.fromkeys(reading.fingerprints, shown[job]) | known
     photos.add_fingerprints(connection, known)

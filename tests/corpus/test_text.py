@@ -57,6 +57,7 @@ def test_a_description_can_be_checked_for_screened_words():
         "a black little girl",
         "an Indian elderly gentleman's hat",
         "black and white men",
+        "black, white and brown people",
         "a brown female doctor",
     ],
 )
@@ -72,6 +73,9 @@ def test_a_word_for_race_before_a_person_is_no_term_and_bars_a_description(text)
         ("a man in a black shirt", "man black shirt"),
         ("indian food", "indian food"),
         ("a bride in white, man in black", "bride white man black"),
+        ("mexican folk art", "mexican folk art"),
+        ("white baby bottle", "white baby bottle"),
+        ("a black and white couple photo", "black white couple"),
         ("a black male cat", "black male cat"),
         ("white baby shoes", "white baby shoe"),
         ("a black and white family photo", "black white family"),

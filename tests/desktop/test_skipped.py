@@ -1,6 +1,8 @@
 """Photos that a correction adds from places that no scan visits."""
 
 import shutil
+import tempfile
+from pathlib import Path
 
 import pytest
 
@@ -36,12 +38,40 @@ def test_it_leaves_with_its_directory(desk):
     assert str(file) not in desk.found("")
 
 
+@pytest.mark.parametrize("indexed", ["", "other"])
+def test_it_comes_back_with_its_file_inside_a_folder_or_outside(desk, indexed):
+    file = desk.put("private/a.jpg")
+    desk.put("other/kept.jpg", 1)
+    desk.index(desk.root / indexed, exclude=["private"])
+    desk.client.library.confirm(file, ["keepsake"])
+    away = file.rename(file.with_suffix(".away"))
+    desk.index(desk.root / indexed)
+    assert desk.found("keepsake") == []
+    away.rename(file)
+    desk.index(desk.root / indexed)
+    assert desk.found("keepsake") == [str(file)]
+    forget(desk.client, [file])
+
+
+def test_it_stays_while_its_disk_is_unplugged(desk):
+    if not Path("/dev/shm").is_dir() or Path("/dev/shm").stat().st_dev == desk.root.stat().st_dev:
+        pytest.skip("There is no second file system.")
+    with tempfile.TemporaryDirectory(dir="/dev/shm") as disk:
+        (desk.root / "disk").symlink_to(disk)
+        file = confirmed(desk, "disk/private/a.jpg")
+    desk.index()
+    assert str(file) in desk.found("keepsake")
+
+
+@pytest.mark.parametrize("deleted", [False, True])
 @pytest.mark.parametrize("filed_under_the_folder", [False, True])
-def test_it_can_be_forgotten_by_itself(desk, filed_under_the_folder):
+def test_it_can_be_forgotten_by_itself(desk, filed_under_the_folder, deleted):
     file = confirmed(desk)
     if filed_under_the_folder:
         move = "UPDATE files SET folder = %s, path = 'private/a.jpg' WHERE photo = %s"
         desk.sql(move, find_folder(desk.client, desk.root).id, desk.photo(file))
+    if deleted:
+        file.unlink()
     forget(desk.client, [file])
     assert desk.sql("SELECT id FROM photos") == [desk.photo(desk.root / "kept.jpg")]
 
