@@ -70,9 +70,7 @@ def sample_files(connection: Connection, folder: int, count: int) -> Sequence[Fi
 
 def loose_files_below(connection: Connection, root: str) -> Sequence[FileRow]:
     """Those that were added one by one under a folder's path, present or not, and their traces."""
-    query = FILES.where(files.c.folder == LOOSE)
-    if root != "/":
-        query = query.where(below(files.c.path, root.removeprefix("/")))
+    query = FILES.where(files.c.folder == LOOSE, below(files.c.path, root.removeprefix("/")))
     return connection.execute(query).all()
 
 

@@ -206,6 +206,8 @@ def parent_of(path: str) -> str | None:
 
 def below(path: ColumnElement[str], directory: str) -> ColumnElement[bool]:
     """Whether a path starts with a directory's, as a range that an index serves."""
+    if not directory:
+        return true()
     return (path >= directory) & (path < directory.removesuffix("/") + chr(ord("/") + 1))
 
 
