@@ -40,11 +40,15 @@ def ask_about(
 
 
 def _ask_about_file(
-    client: Client, name: PhotoName, task: str, arguments: Mapping[str, Any]
+    client: Client,
+    name: PhotoName,
+    task: str,
+    arguments: Mapping[str, Any],
+    body: dict[str, Any] | None = None,
 ) -> Any:
     (job,) = new_jobs(client, [Path(str(name))])
     job.arguments, job.chunk_size = {**(job.arguments or {}), **arguments}, 1
-    ids = submit_jobs(client, task, [job], "interactive")
+    ids = submit_jobs(client, task, [job], "interactive", body)
     if (result := client.wait(ids[0])).status != "done":
         raise InputError(f"{name}: {result.error or 'its job was cancelled. Try again.'}")
     stored = client.transact(partial(read_jobs, ids=ids))[ids[0]].result or {}
@@ -57,7 +61,7 @@ def explain(client: Client, name: PhotoName, request: Request) -> Explanation:
     else:
         check_request(request)
         check_corpora(client, request)
-        photo, answer = None, _ask_about_file(client, name, "why", {"request": request.body()})
+        photo, answer = None, _ask_about_file(client, name, "why", {}, request.body())
     witnesses = [each for tag in answer["tags"] for each in tag["neighbours"]]
     ids = {int(source) for corpus, source, _ in witnesses if corpus == LIBRARY}
     files = client.transact(partial(present_files, photo_ids=ids))

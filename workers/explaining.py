@@ -22,8 +22,7 @@ def run(context: Context, jobs: Sequence[Job]) -> list[Outcome]:
 
 
 def _explain(context: Context, job: Job) -> dict[str, Any]:
-    body = job.arguments.get("request")
-    tagger = tagger_for(context, Request.from_body(body) if body else Request())
+    tagger = tagger_for(context, Request.from_body(job.request) if job.request else Request())
     if tagger.encoder is None or tagger.encoder not in VERSIONS:
         raise InputError(
             f"{tagger.method} on {tagger.version} reads no photo. Name another method or corpus."
