@@ -59,7 +59,8 @@ def build_kin(
         if listed and not with_starter:
             known = named.word_ids(listed) >= 0
             unserved = tuple(word for word, has in zip(listed, known, strict=True) if not has)
-    if with_starter or (unserved and (named is None or named.encoder == "siglip2")):
+    starter = load_starter(cache) if named is None or named.encoder == "siglip2" else None
+    if with_starter or (unserved and starter):
         sources.append(_starter_source(client, settings, teaching, unserved))
     if library is not None and len(library):
         lessons = _lessons(client, library, teaching, library_magnitude)
@@ -68,7 +69,6 @@ def build_kin(
     # Listed words and a corpus's keywords come back as they are, even two that mean the same.
     same = identity if listed is None and named is None else fold
     rejections = teaching.rejections if library is not None else {}
-    starter = load_starter(cache) if named is None or named.encoder == "siglip2" else None
     doubts = partial(_doubt, rejections, starter)
     return Kin(sources, settings, request.top, listed or (), same, doubts)
 
