@@ -57,7 +57,12 @@ def _steps(image: Any) -> Any:
 
 
 def _assembled(data: bytes, whole: _Size, tile: _Size, factor: int) -> Image.Image:
-    from av.video.reformatter import ColorRange, Interpolation, VideoReformatter
+    # PyAV's modules are all in one binary.
+    from av.video.reformatter import (  # pyright: ignore[reportMissingModuleSource]
+        ColorRange,
+        Interpolation,
+        VideoReformatter,
+    )
 
     picture = Image.new("RGB", (round(whole[0] / factor), round(whole[1] / factor)))
     reformat, small = VideoReformatter().reformat, (tile[0] // factor, tile[1] // factor)
