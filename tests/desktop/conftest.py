@@ -1,8 +1,10 @@
 import os
 import shutil
 import signal
+import tempfile
 import threading
 from contextlib import contextmanager, suppress
+from pathlib import Path
 
 import pytest
 
@@ -61,6 +63,16 @@ class Desk:
         finally:
             with suppress(ProcessLookupError):
                 os.kill(process, signal.SIGCONT)
+
+    @contextmanager
+    def second_disk(self):
+        """Another file system, linked into the folder as `disk`, and unplugged at the end."""
+        memory = Path("/dev/shm")
+        if not memory.is_dir() or memory.stat().st_dev == self.root.stat().st_dev:
+            pytest.skip("There is no second file system.")
+        with tempfile.TemporaryDirectory(dir=memory) as disk:
+            (self.root / "disk").symlink_to(disk)
+            yield
 
     def photo(self, file):
         return self.client.transact(lambda connection: photo_at(connection, file))

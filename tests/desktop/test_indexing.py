@@ -149,10 +149,7 @@ def test_an_unplugged_disk_loses_nothing_and_nothing_is_redone(desk, mount_point
 
 def test_a_disk_inside_the_folder_can_be_unplugged_too(desk):
     desk.put("here.jpg", 1)
-    if not Path("/dev/shm").is_dir() or Path("/dev/shm").stat().st_dev == desk.root.stat().st_dev:
-        pytest.skip("There is no second file system.")
-    with tempfile.TemporaryDirectory(dir="/dev/shm") as disk:
-        (desk.root / "disk").symlink_to(disk)
+    with desk.second_disk():
         file = desk.put("disk/trip/a.jpg")
         desk.index()
     assert desk.index().removed == 0

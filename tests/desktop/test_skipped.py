@@ -1,8 +1,6 @@
 """Photos that a correction adds from places that no scan visits."""
 
 import shutil
-import tempfile
-from pathlib import Path
 
 import pytest
 
@@ -54,10 +52,7 @@ def test_it_comes_back_with_its_file_inside_a_folder_or_outside(desk, indexed):
 
 
 def test_it_stays_while_its_disk_is_unplugged(desk):
-    if not Path("/dev/shm").is_dir() or Path("/dev/shm").stat().st_dev == desk.root.stat().st_dev:
-        pytest.skip("There is no second file system.")
-    with tempfile.TemporaryDirectory(dir="/dev/shm") as disk:
-        (desk.root / "disk").symlink_to(disk)
+    with desk.second_disk():
         file = confirmed(desk, "disk/private/a.jpg")
     desk.index()
     assert str(file) in desk.found("keepsake")

@@ -8,7 +8,10 @@ from functools import cache
 import numpy as np
 import pillow_heif
 import skimage.data
-from PIL import ExifTags, Image, ImageOps
+from PIL import ExifTags, Image, ImageCms, ImageOps
+
+from kintag.errors import InputError
+from kintag.vision.decoding import decode
 
 pillow_heif.register_heif_opener()
 
@@ -38,6 +41,20 @@ def saved(image, kind, **options):
     file = io.BytesIO()
     image.save(file, kind, **options)
     return file.getvalue()
+
+
+def profile_with_red_and_blue_swapped():
+    srgb = ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes()
+    return srgb.replace(b"rXYZ", b"?XYZ").replace(b"bXYZ", b"rXYZ").replace(b"?XYZ", b"bXYZ")
+
+
+def assert_picture_or_input_error(whole, changes, size):
+    """Of a file in which some bytes, by position, are changed."""
+    data = bytes(changes.get(position, byte) for position, byte in enumerate(whole))
+    try:
+        assert decode(data, size).mode == "RGB"
+    except InputError as error:
+        assert "\n" not in str(error)
 
 
 def difference(one, other):

@@ -9,14 +9,23 @@ import pytest
 import tifffile
 from hypothesis import given, seed, settings
 from hypothesis import strategies as st
-from PIL import ExifTags, Image, ImageCms
+from PIL import ExifTags, Image
 
 from kintag.errors import InputError
 from kintag.vision.containers import jxl_size
 from kintag.vision.decoding import decode
 from kintag.vision.formats import MAX_FILE_BYTES, PHOTO_SUFFIXES, read_photo
 
-from .pictures import as_the_camera_saw, cat, difference, exif_with, run_python, saved
+from .pictures import (
+    as_the_camera_saw,
+    assert_picture_or_input_error,
+    cat,
+    difference,
+    exif_with,
+    profile_with_red_and_blue_swapped,
+    run_python,
+    saved,
+)
 
 pytestmark = pytest.mark.filterwarnings("ignore:::PIL.*")
 
@@ -92,8 +101,7 @@ def test_other_colour_spaces_look_right(mode, kind):
 
 
 def test_a_colour_profile_is_applied():
-    srgb = ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes()
-    swapped = srgb.replace(b"rXYZ", b"?XYZ").replace(b"bXYZ", b"rXYZ").replace(b"?XYZ", b"bXYZ")
+    swapped = profile_with_red_and_blue_swapped()
     backwards = Image.merge("RGB", cat().split()[::-1])
     assert difference(decode(saved(backwards, "PNG", icc_profile=swapped), SIZE), cat()) < 1
 
@@ -199,11 +207,7 @@ def test_a_damaged_file_gives_a_picture_or_an_input_error(kind):
     @settings(max_examples=25, deadline=None, database=None)
     @given(st.dictionaries(st.integers(0, len(whole) - 1), st.integers(0, 255), max_size=4))
     def damage(changes):
-        data = bytes(changes.get(position, byte) for position, byte in enumerate(whole))
-        try:
-            assert decode(data, SIZE).mode == "RGB"
-        except InputError as error:
-            assert "\n" not in str(error)
+        assert_picture_or_input_error(whole, changes, SIZE)
 
     damage()
 

@@ -8,14 +8,21 @@ import pillow_heif
 import pytest
 from hypothesis import given, seed, settings
 from hypothesis import strategies as st
-from PIL import Image, ImageCms
+from PIL import Image
 
-from kintag.errors import InputError
 from kintag.vision.containers import grid_tiles
 from kintag.vision.decoding import decode
 from kintag.vision.heic import reduced_grid
 
-from .pictures import as_the_camera_saw, cat, difference, exif_with, saved
+from .pictures import (
+    as_the_camera_saw,
+    assert_picture_or_input_error,
+    cat,
+    difference,
+    exif_with,
+    profile_with_red_and_blue_swapped,
+    saved,
+)
 
 SMALL, WHOLE = 64, 10_000
 
@@ -59,8 +66,7 @@ def test_a_grid_has_the_colours_that_it_states(matrix, chroma, full_range):
 
 
 def test_a_grid_of_ten_bits_or_with_a_profile_looks_right():
-    srgb = ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes()
-    swapped = srgb.replace(b"rXYZ", b"?XYZ").replace(b"bXYZ", b"rXYZ").replace(b"?XYZ", b"bXYZ")
+    swapped = profile_with_red_and_blue_swapped()
     deep, file = np.asarray(cat().resize((480, 320)), np.uint16) * 257, io.BytesIO()
     pillow_heif.from_bytes("RGB;16", (480, 320), deep.tobytes()).save(file, tile_size=128)
     for data in (file.getvalue(), grid(cat(), icc_profile=swapped)):
@@ -87,11 +93,7 @@ def test_a_damaged_grid_gives_a_picture_or_an_input_error():
     @settings(max_examples=100, deadline=None, database=None)
     @given(st.dictionaries(places, st.integers(0, 255), min_size=1, max_size=4))
     def damage(changes):
-        data = bytes(changes.get(position, byte) for position, byte in enumerate(whole))
-        try:
-            assert decode(data, SMALL).mode == "RGB"
-        except InputError as error:
-            assert "\n" not in str(error)
+        assert_picture_or_input_error(whole, changes, SMALL)
 
     damage()
 
